@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/*
+ * The contract between a compiled filter and LBM. Filters get it through
+ * <lbm_helpers.h>; the modules, the loader and replay include it too.
+ */
+#ifndef LBM_ABI_H
+#define LBM_ABI_H
+
+#include <linux/types.h>
+
+/* Grows when a compiled filter may need something that older releases lack. */
+#define LBM_ABI_VERSION 1
+
+/* Verdicts. Anything but LBM_ALLOW drops. */
+#define LBM_ALLOW 0
+#define LBM_DROP 1
+
+/*
+ * The packets that a filter wants: directions, or-ed with its subsystem's
+ * kinds. Naming no direction means both, and naming no kind means all.
+ */
+#define LBM_RX 1 /* from the peripheral */
+#define LBM_TX 2 /* to the peripheral */
+#define LBM_ALL (LBM_RX | LBM_TX)
+#define LBM_KIND(n) (0x100 << (n))
+#define LBM_MAX_KINDS 16
+
+#define LBM_NAME_SIZE 64
+#define LBM_SUBSYSTEM_SIZE 16
+
+/* Loop steps that one filter may take on one packet. */
+#define LBM_MAX_STEPS 131072
+/* Bytes of state that one filter may keep for one device. */
+#define LBM_MAX_STATE 8192
+
+#define LBM_SECTION_FILTERS ".lbm.filters"
+#define LBM_SECTION_PARAMS ".lbm.params"
+#define LBM_SECTION_SOURCE ".lbm.source"
+
+/* One for each LBM_FILTER, in LBM_SECTION_FILTERS. */
+struct lbm_filter_record {
+	__u32 abi;
+	__u32 wants;
+	char subsystem[LBM_SUBSYSTEM_SIZE];
+	char name[LBM_NAME_SIZE];
+};
+
+/* One for each LBM_PARAM, in LBM_SECTION_PARAMS. */
+struct lbm_param_record {
+	char name[LBM_NAME_SIZE];
+	char meaning[192];
+};
+
+/* The verifier finds iterators by this prefix. */
+struct bpf_iter_lbm {
+	__u64 opaque;
+};
+
+#ifdef __bpf__
+#define LBM_KFUNC extern __attribute__((section(".ksyms")))
+#else
+#define LBM_KFUNC extern
+#endif
+
+/* Helpers for every subsystem. The verifier reads the parameters' names. */
+LBM_KFUNC __u32 lbm_copy_payload(__u32 offset, void *to, __u32 to__sz);
+LBM_KFUNC void lbm_set_reason(const char *reason__str);
+LBM_KFUNC void *lbm_get_state(const __u32 rdwr_buf_size);
+LBM_KFUNC int bpf_iter_lbm_new(struct bpf_iter_lbm *it, __u32 start, __u32 end);
+LBM_KFUNC __u32 *bpf_iter_lbm_next(struct bpf_iter_lbm *it);
+LBM_KFUNC void bpf_iter_lbm_destroy(struct bpf_iter_lbm *it);
+
+#endif

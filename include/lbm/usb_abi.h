@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/* The helpers that lbm_usb offers. Filters get them through <lbm_helpers.h>. */
+#ifndef LBM_USB_ABI_H
+#define LBM_USB_ABI_H
+
+#include <lbm/abi.h>
+
+/* A place in a payload that is a chain of descriptors. Zero is before the first. */
+struct lbm_usb_descriptor {
+	__u32 offset; /* of this descriptor in the payload */
+	__u32 size; /* its bytes that are present: less than bLength if it is cut */
+	union {
+		__u8 bytes[64]; /* its first bytes, then zeros */
+		struct {
+			__u8 bLength;
+			__u8 bDescriptorType;
+			__u8 bDescriptorSubtype;
+		};
+	};
+};
+
+/* One frame of an isochronous transfer. The payload is all frames, end to end. */
+struct lbm_usb_frame {
+	__u32 offset;
+	__u32 length;
+	__s32 status;
+};
+
+LBM_KFUNC _Bool lbm_usb_next_descriptor(struct lbm_usb_descriptor *descriptor);
+LBM_KFUNC _Bool lbm_usb_get_frame(__u32 index, struct lbm_usb_frame *frame);
+
+#endif

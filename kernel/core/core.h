@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LBM_CORE_PRIVATE_H
+#define LBM_CORE_PRIVATE_H
+
+#include "lbm_dispatch.h"
+
+struct lbm_filter {
+	u64 id;
+	unsigned int users; /* policies that hold it */
+	struct bpf_prog *prog;
+	struct lbm_subsys *subsys;
+	struct lbm_filter_label label;
+	u32 needs[LBM_MAX_KINDS];
+	u32 budget;
+
+	u64 retired_packets;
+	atomic64_t dropped;
+	atomic64_t faults;
+	enum lbm_fault last_fault;
+	const char *last_reason;
+};
+
+/* Guards the subsystems, every policy's replacement, and the filters' users. */
+extern struct mutex lbm_lock;
+extern struct lbm_subsys *lbm_subsystems[LBM_MAX_SUBSYSTEMS];
+
+#define lbm_for_each_subsys(subsys)                             \
+	for (unsigned int _i = 0; _i < LBM_MAX_SUBSYSTEMS; _i++) \
+		if (!((subsys) = lbm_subsystems[_i])) {          \
+		} else
+
+struct lbm_subsys *lbm_subsys_of(const struct bpf_prog *prog);
+struct lbm_subsys *lbm_subsys_named(const char *name);
+
+extern const struct bpf_verifier_ops lbm_verifier_ops;
+int lbm_verifier_check(const struct bpf_prog *prog, const struct module *subsys);
+int lbm_verifier_init(void);
+
+struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry);
+void lbm_filter_destroy(struct lbm_filter *filter);
+
+struct lbm_policy *lbm_policy_empty(void);
+void lbm_policy_free(struct lbm_policy *policy);
+int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit);
+u64 lbm_list_packets(const struct lbm_list *list);
+
+int lbm_report(const struct lbm_policy *policy, struct lbm_query *query);
+
+void lbm_state_prune(void);
+
+int lbm_keys_init(void);
+void lbm_keys_exit(void);
+
+extern struct miscdevice lbm_control_device;
+
+#endif

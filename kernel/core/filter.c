@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One loaded filter: its program, its budget and its drops. */
+#include "core.h"
+
+/* The most instructions that a filter can run on one packet. */
+#define MAX_INSTRUCTIONS (1U << 28)
+
+DEFINE_PER_CPU(struct lbm_run *, lbm_live_run);
+EXPORT_PER_CPU_SYMBOL_GPL(lbm_live_run);
+
+static bool label_valid(const struct lbm_filter_label *label, const struct lbm_subsys *subsys)
+{
+	u32 known = LBM_ALL;
+
+	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
+		known |= LBM_KIND(kind);
+	return !(label->wants & ~known) && !(label->flags & ~LBM_FILTER_PURE) && label->name[0] &&
+	       memchr(label->name, 0, sizeof(label->name)) &&
+	       memchr(label->source, 0, sizeof(label->source)) &&
+	       memchr(label->settings, 0, sizeof(label->settings));
+}
+
+struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
+{
+	static u64 last_id;
+	struct lbm_filter *filter;
+	struct lbm_subsys *subsys;
+	struct bpf_prog *prog;
+	int err = -EINVAL;
+
+	prog = bpf_prog_get_type(entry->prog_fd, BPF_PROG_TYPE_STRUCT_OPS);
+	if (IS_ERR(prog))
+		return ERR_CAST(prog);
+	subsys = lbm_subsys_of(prog);
+	if (!subsys || !label_valid(&entry->label, subsys))
+		goto put_prog;
+	err = -ENODEV;
+	if (!try_module_get(subsys->ops.owner))
+		goto put_prog;
+	err = -ENOMEM;
+	filter = kzalloc(sizeof(*filter), GFP_KERNEL);
+	if (!filter)
+		goto put_module;
+
+	filter->id = ++last_id;
+	filter->prog = prog;
+	filter->subsys = subsys;
+	filter->label = entry->label;
+	filter->budget = min_t(u32, LBM_MAX_STEPS, MAX_INSTRUCTIONS / prog->aux->verified_insns);
+	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
+		filter->needs[kind] = subsys->needs(entry->reads, kind);
+	return filter;
+
+put_module:
+	module_put(subsys->ops.owner);
+put_prog:
+	bpf_prog_put(prog);
+	return ERR_PTR(err);
+}
+
+void lbm_filter_destroy(struct lbm_filter *filter)
+{
+	bpf_prog_put(filter->prog);
+	module_put(filter->subsys->ops.owner);
+	kfree(filter);
+}
+
+struct lbm_run *lbm_run_live(void)
+{
+	/* Other struct_ops programs can name our kfuncs, and may run in an NMI. */
+	return in_nmi() ? NULL : this_cpu_read(lbm_live_run);
+}
+
+u32 lbm_run_budget(const struct lbm_run *run)
+{
+	return run->filter->budget;
+}
+
+/* Ends the turn of a filter that dropped or used a helper. Returns its outcome. */
+int lbm_run_settle(struct lbm_run *run, u32 verdict)
+{
+	struct lbm_filter *filter = run->filter;
+	struct lbm_turn turn = run->turn;
+
+	run->turn = (struct lbm_turn){};
+	if (verdict == LBM_ALLOW && !turn.fault)
+		return LBM_PASSED;
+
+	atomic64_inc(&filter->dropped);
+	if (turn.fault)
+		atomic64_inc(&filter->faults);
+	WRITE_ONCE(filter->last_fault, turn.fault);
+	WRITE_ONCE(filter->last_reason, lbm_turn_reason(&turn));
+	return LBM_DROPPED;
+}
+EXPORT_SYMBOL_GPL(lbm_run_settle);

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The policy: one immutable generation of filters, sorted into lists at commit. */
+#include <linux/uaccess.h>
+
+#include "core.h"
+
+struct lbm_policy __rcu *lbm_policy;
+EXPORT_SYMBOL_GPL(lbm_policy);
+
+static struct lbm_policy *policy_alloc(unsigned int count, u64 generation)
+{
+	struct lbm_policy *policy = kvzalloc(struct_size(policy, filters, count), GFP_KERNEL);
+
+	if (policy)
+		policy->generation = generation;
+	return policy;
+}
+
+struct lbm_policy *lbm_policy_empty(void)
+{
+	return policy_alloc(0, 0);
+}
+
+u64 lbm_list_packets(const struct lbm_list *list)
+{
+	u64 packets = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		packets += READ_ONCE(*per_cpu_ptr(list->packets, cpu));
+	return packets;
+}
+
+/* Packets are counted per list, not per filter; this hands the count on. */
+static void list_retire(const struct lbm_list *list, bool was_live)
+{
+	u64 packets = lbm_list_packets(list);
+
+	for (const struct lbm_entry *entry = list->entries; entry->prog; entry++)
+		entry->filter->retired_packets += packets;
+	if (was_live)
+		list->entries[0].filter->subsys->retired_packets += packets;
+	free_percpu(list->packets);
+	kvfree(list);
+}
+
+static void policy_retire(struct lbm_policy *policy, bool was_live)
+{
+	lockdep_assert_held(&lbm_lock);
+	for (unsigned int i = 0; i < ARRAY_SIZE(policy->lists); i++)
+		if (policy->lists[i])
+			list_retire(policy->lists[i], was_live);
+	for (unsigned int i = 0; i < policy->count; i++)
+		policy->filters[i]->users--;
+	lbm_state_prune();
+	for (unsigned int i = 0; i < policy->count; i++)
+		if (!policy->filters[i]->users)
+			lbm_filter_destroy(policy->filters[i]);
+	kvfree(policy);
+}
+
+/* For a policy that real traffic never saw. */
+void lbm_policy_free(struct lbm_policy *policy)
+{
+	policy_retire(policy, false);
+}
+
+static bool filter_wants(const struct lbm_filter *filter, const struct lbm_subsys *subsys,
+			 unsigned int kind, unsigned int dir)
+{
+	return filter->subsys == subsys && lbm_wants(filter->label.wants, kind, dir);
+}
+
+static bool filter_is_per_flow(const struct lbm_filter *filter, unsigned int kind)
+{
+	return (filter->label.flags & LBM_FILTER_PURE) && !filter->needs[kind];
+}
+
+static int build_list(struct lbm_policy *policy, const struct lbm_subsys *subsys, unsigned int kind,
+		      unsigned int dir)
+{
+	unsigned int count = 0, per_flow = 0, next_per_flow = 0, next_per_packet;
+	struct lbm_list *list;
+
+	for (unsigned int i = 0; i < policy->count; i++) {
+		if (filter_wants(policy->filters[i], subsys, kind, dir)) {
+			count++;
+			per_flow += filter_is_per_flow(policy->filters[i], kind);
+		}
+	}
+	if (!count)
+		return 0;
+
+	list = kvzalloc(struct_size(list, entries, count + 1), GFP_KERNEL);
+	if (!list)
+		return -ENOMEM;
+	list->packets = alloc_percpu(u64);
+	if (!list->packets) {
+		kvfree(list);
+		return -ENOMEM;
+	}
+	list->generation = policy->generation;
+	list->per_packet = &list->entries[per_flow];
+	next_per_packet = per_flow;
+	for (unsigned int i = 0; i < policy->count; i++) {
+		struct lbm_filter *filter = policy->filters[i];
+		unsigned int *next;
+
+		if (!filter_wants(filter, subsys, kind, dir))
+			continue;
+		next = filter_is_per_flow(filter, kind) ? &next_per_flow : &next_per_packet;
+		list->entries[(*next)++] = (struct lbm_entry){ filter->prog, filter };
+		list->needs |= filter->needs[kind];
+	}
+	policy->lists[lbm_list_index(subsys, kind, dir)] = list;
+	return 0;
+}
+
+static int build_lists(struct lbm_policy *policy)
+{
+	struct lbm_subsys *subsys;
+	int err = 0;
+
+	lbm_for_each_subsys(subsys)
+		for (unsigned int kind = 0; !err && kind < LBM_MAX_KINDS && subsys->kinds[kind];
+		     kind++)
+			err = build_list(policy, subsys, kind, LBM_RX) ?:
+				      build_list(policy, subsys, kind, LBM_TX);
+	return err;
+}
+
+static struct lbm_filter *kept_filter(const struct lbm_policy *old, u64 id)
+{
+	for (unsigned int i = 0; i < old->count; i++)
+		if (old->filters[i]->id == id)
+			return old->filters[i];
+	return ERR_PTR(-ENOENT);
+}
+
+static int add_filter(struct lbm_policy *policy, const struct lbm_policy *old,
+		      const struct lbm_commit_entry __user *from)
+{
+	struct lbm_commit_entry *entry __free(kfree) = memdup_user(from, sizeof(*entry));
+	struct lbm_filter *filter;
+
+	if (IS_ERR(entry))
+		return PTR_ERR(entry);
+	if (entry->reserved)
+		return -EINVAL;
+	filter = entry->keep ? kept_filter(old, entry->keep) : lbm_filter_create(entry);
+	if (IS_ERR(filter))
+		return PTR_ERR(filter);
+
+	for (unsigned int i = 0; i < policy->count; i++) {
+		if (!strcmp(policy->filters[i]->label.name, filter->label.name)) {
+			if (!entry->keep)
+				lbm_filter_destroy(filter);
+			return -EEXIST;
+		}
+	}
+	filter->users++;
+	policy->filters[policy->count++] = filter;
+	return 0;
+}
+
+static bool policy_uses(const struct lbm_policy *policy, const struct lbm_subsys *subsys)
+{
+	for (unsigned int i = 0; i < policy->count; i++)
+		if (policy->filters[i]->subsys == subsys)
+			return true;
+	return false;
+}
+
+static int arm_used(const struct lbm_policy *policy)
+{
+	struct lbm_subsys *subsys;
+
+	lbm_for_each_subsys(subsys) {
+		if (!subsys->armed && policy_uses(policy, subsys)) {
+			int err = subsys->arm();
+
+			if (err)
+				return err;
+			subsys->armed = true;
+		}
+	}
+	return 0;
+}
+
+static bool disarm_unused(const struct lbm_policy *policy)
+{
+	struct lbm_subsys *subsys;
+	bool any = false;
+
+	lbm_for_each_subsys(subsys) {
+		if (subsys->armed && !policy_uses(policy, subsys)) {
+			subsys->disarm();
+			subsys->armed = false;
+			any = true;
+		}
+	}
+	return any;
+}
+
+/* Replaces the policy in @slot, which is &lbm_policy or a trial's, or changes nothing. */
+int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit)
+{
+	struct lbm_policy *old = rcu_dereference_protected(*slot, lockdep_is_held(&lbm_lock));
+	const struct lbm_commit_entry __user *entries = u64_to_user_ptr(commit->entries);
+	bool live = slot == &lbm_policy, disarmed;
+	struct lbm_policy *policy;
+	int err = 0;
+
+	if (commit->reserved)
+		return -EINVAL;
+	if (commit->count > LBM_MAX_FILTERS)
+		return -E2BIG;
+	if (commit->generation != old->generation)
+		return -ESTALE;
+	policy = policy_alloc(commit->count, old->generation + 1);
+	if (!policy)
+		return -ENOMEM;
+
+	for (unsigned int i = 0; !err && i < commit->count; i++)
+		err = add_filter(policy, old, &entries[i]);
+	if (!err)
+		err = build_lists(policy);
+	if (!err && live)
+		err = arm_used(policy);
+	if (err) {
+		if (live)
+			disarm_unused(old);
+		lbm_policy_free(policy);
+		return err;
+	}
+
+	rcu_assign_pointer(*slot, policy);
+	if (live)
+		synchronize_rcu();
+	disarmed = live && disarm_unused(policy);
+	policy_retire(old, live);
+	/* Programs hold the modules until RCU frees them, and rmmod may come next. */
+	if (disarmed)
+		rcu_barrier();
+	return 0;
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The register of subsystems, and their struct_ops types. */
+#include "core.h"
+
+DEFINE_MUTEX(lbm_lock);
+struct lbm_subsys *lbm_subsystems[LBM_MAX_SUBSYSTEMS];
+
+/* struct_ops calls ops_init() with no word of whose it is. */
+static struct lbm_subsys *registering;
+
+struct lbm_subsys *lbm_subsys_of(const struct bpf_prog *prog)
+{
+	struct lbm_subsys *subsys;
+
+	lockdep_assert_held(&lbm_lock);
+	lbm_for_each_subsys(subsys)
+		if (subsys->btf == prog->aux->attach_btf)
+			return subsys;
+	return NULL;
+}
+
+struct lbm_subsys *lbm_subsys_named(const char *name)
+{
+	struct lbm_subsys *subsys;
+
+	lockdep_assert_held(&lbm_lock);
+	lbm_for_each_subsys(subsys)
+		if (!strncmp(subsys->name, name, LBM_SUBSYSTEM_SIZE))
+			return subsys;
+	return NULL;
+}
+
+static int ops_init(struct btf *btf)
+{
+	registering->btf = btf;
+	return 0;
+}
+
+static int ops_check_member(const struct btf_type *type, const struct btf_member *member,
+			    const struct bpf_prog *prog)
+{
+	struct lbm_subsys *subsys;
+
+	guard(mutex)(&lbm_lock);
+	subsys = lbm_subsys_of(prog);
+	return subsys ? lbm_verifier_check(prog, subsys->ops.owner) : -ENODEV;
+}
+
+static int ops_init_member(const struct btf_type *type, const struct btf_member *member,
+			   void *kdata, const void *udata)
+{
+	return 0;
+}
+
+/* A link can always be detached, and covers one filter. Only a commit attaches. */
+static int ops_reg(void *kdata, struct bpf_link *link)
+{
+	return -EOPNOTSUPP;
+}
+
+static void ops_unreg(void *kdata, struct bpf_link *link)
+{
+}
+
+int lbm_subsys_register(struct lbm_subsys *subsys)
+{
+	unsigned int slot = 0;
+	int err;
+
+	guard(mutex)(&lbm_lock);
+	if (lbm_subsys_named(subsys->name))
+		return -EEXIST;
+	while (lbm_subsystems[slot])
+		if (++slot == LBM_MAX_SUBSYSTEMS)
+			return -ENOSPC;
+
+	subsys->ops.verifier_ops = &lbm_verifier_ops;
+	subsys->ops.init = ops_init;
+	subsys->ops.check_member = ops_check_member;
+	subsys->ops.init_member = ops_init_member;
+	subsys->ops.reg = ops_reg;
+	subsys->ops.unreg = ops_unreg;
+	registering = subsys;
+	err = __register_bpf_struct_ops(&subsys->ops);
+	registering = NULL;
+	if (!err && subsys->kfuncs)
+		err = register_btf_kfunc_id_set(BPF_PROG_TYPE_STRUCT_OPS, subsys->kfuncs);
+	if (err)
+		return err;
+	/* A kernel that tolerates mismatched BTF reports success above. */
+	if (!subsys->btf) {
+		pr_err("lbm_%s has no BTF that fits this kernel\n", subsys->name);
+		return -ENODATA;
+	}
+
+	subsys->first_list = slot * LBM_LISTS_PER_SUBSYS;
+	lbm_subsystems[slot] = subsys;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(lbm_subsys_register);
+
+/* Each filter holds its subsystem's module, so none is left by now. */
+void lbm_subsys_unregister(struct lbm_subsys *subsys)
+{
+	guard(mutex)(&lbm_lock);
+	lbm_subsystems[subsys->first_list / LBM_LISTS_PER_SUBSYS] = NULL;
+}
+EXPORT_SYMBOL_GPL(lbm_subsys_unregister);

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Everything that depends on the kernel's version or on its private layout. */
+#ifndef LBM_COMPAT_H
+#define LBM_COMPAT_H
+
+#include <linux/bpf.h>
+#include <linux/ftrace.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#error "LBM needs Linux 6.12 or later"
+#endif
+
+#ifndef CONFIG_DEBUG_INFO_BTF_MODULES
+#error "LBM needs a kernel built with CONFIG_DEBUG_INFO_BTF_MODULES"
+#endif
+
+#ifndef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+#error "LBM needs a kernel built with CONFIG_DYNAMIC_FTRACE_WITH_ARGS"
+#endif
+
+/*
+ * The module behind the kfunc calls with @offset, if it is among the first
+ * @limit that @prog uses. The verifier's table is private, so this mirrors its
+ * head; should the layout change, nothing matches and the program is refused.
+ */
+static inline const struct module *lbm_kfunc_module(const struct bpf_prog *prog, s16 offset,
+						    unsigned int limit)
+{
+	const struct {
+		struct btf *btf;
+		struct module *module;
+		u16 offset;
+	} *table = (const void *)prog->aux->kfunc_btf_tab;
+
+	for (unsigned int i = 0; table && i < limit; i++)
+		if (table[i].offset == offset)
+			return table[i].module;
+	return NULL;
+}
+
+/* x86 puts a kprobe at a function's entry behind its ENDBR, if it has one. */
+static inline void *lbm_probed_function(void *probed)
+{
+	if (IS_ENABLED(CONFIG_X86_KERNEL_IBT))
+		return PTR_ALIGN_DOWN(probed, CONFIG_FUNCTION_ALIGNMENT);
+	return probed;
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What lbm.ko offers to a subsystem's module. */
+#ifndef LBM_CORE_H
+#define LBM_CORE_H
+
+#include <linux/btf_ids.h>
+#include <linux/device.h>
+#include <linux/module.h>
+#include <linux/spinlock.h>
+
+#include "lbm_compat.h"
+#include "lbm_run.h"
+
+#define LBM_LISTS_PER_SUBSYS (LBM_MAX_KINDS * 2)
+
+struct lbm_policy;
+
+/* A device or a connection: what per-device state belongs to, and ends with. */
+struct lbm_peer {
+	spinlock_t lock; /* held while filters run on the peer's packets */
+	struct list_head states;
+	struct list_head node;
+};
+
+/**
+ * struct lbm_subsys - a family of peripherals
+ * @name: as in `struct __lbm_NAME`, and the module lbm_NAME
+ * @kinds: names of the kinds of packet, in the order of their LBM_KIND() bits
+ * @needs: which per-packet fields to fill for a filter that reads the context
+ *	bytes in @reads. The core ors these bits over a list; 0 means that the
+ *	filter sees the same context for every packet of a flow.
+ * @arm: start calling lbm_filter_pkt(); called before the first filter applies
+ * @disarm: stop, after the last one has gone
+ * @try_packet: judge a packet from user space with lbm_inspect()
+ * @kfuncs: the subsystem's own helpers, or NULL
+ * @ops: filled by LBM_OPS()
+ */
+struct lbm_subsys {
+	const char *name;
+	const char *kinds[LBM_MAX_KINDS];
+	u32 (*needs)(const u8 *reads, unsigned int kind);
+	int (*arm)(void);
+	void (*disarm)(void);
+	int (*try_packet)(const struct lbm_policy *policy, struct lbm_peer *peer, void *packet,
+			  size_t size);
+	const struct btf_kfunc_id_set *kfuncs;
+	struct bpf_struct_ops ops;
+
+	/* private: */
+	unsigned int first_list;
+	const struct btf *btf;
+	bool armed;
+	u64 retired_packets;
+	atomic64_t dropped;
+	atomic64_t uninspected;
+};
+
+/* The struct_ops type that filters of subsystem @sub are written against. */
+#define LBM_DEFINE_OPS(sub)                                           \
+	struct lbm_##sub##_ops {                                      \
+		int (*filter)(const struct __lbm_##sub *ctx);         \
+	};                                                            \
+	struct bpf_struct_ops_lbm_##sub##_ops {                       \
+		struct bpf_struct_ops_common_value common;            \
+		struct lbm_##sub##_ops data ____cacheline_aligned;    \
+	};                                                            \
+	static int lbm_##sub##_stub(const struct __lbm_##sub *ctx)    \
+	{                                                             \
+		BTF_TYPE_EMIT(struct bpf_struct_ops_lbm_##sub##_ops); \
+		return LBM_DROP;                                      \
+	}                                                             \
+	static_assert(sizeof(struct __lbm_##sub) <= LBM_MAX_CONTEXT); \
+	static struct lbm_##sub##_ops lbm_##sub##_stubs = { .filter = lbm_##sub##_stub }
+
+#define LBM_OPS(sub) \
+	{ .name = "lbm_" #sub "_ops", .cfi_stubs = &lbm_##sub##_stubs, .owner = THIS_MODULE }
+
+int lbm_subsys_register(struct lbm_subsys *subsys);
+void lbm_subsys_unregister(struct lbm_subsys *subsys);
+
+void lbm_peer_init(struct lbm_peer *peer);
+void lbm_peer_destroy(struct lbm_peer *peer);
+
+/*
+ * A callback at the entry of a kernel function. It runs in the caller's context,
+ * hard interrupts included, and must not sleep.
+ */
+struct lbm_hook {
+	const char *symbol;
+	ftrace_func_t callback;
+	bool redirects; /* may call lbm_hook_redirect() */
+	void *function; /* found when first armed */
+
+	/* private: */
+	struct ftrace_ops ops;
+};
+
+#define lbm_hook_arg(regs, n) ((void *)ftrace_regs_get_argument(regs, n))
+
+/* Runs @function in place of the hooked one, with the same arguments. */
+#define lbm_hook_redirect(regs, function) \
+	ftrace_regs_set_instruction_pointer(regs, (unsigned long)(function))
+
+void *lbm_find_function(const char *symbol);
+int lbm_hooks_arm(struct lbm_hook *hooks, size_t count);
+void lbm_hooks_disarm(struct lbm_hook *hooks, size_t count);
+
+/* Lets go of the keys held on input devices below @ancestor, which is only compared. */
+void lbm_release_keys(const struct device *ancestor);
+
+#endif

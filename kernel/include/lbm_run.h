@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A packet in front of the filters. The modules and replay both compile this. */
+#ifndef LBM_RUN_H
+#define LBM_RUN_H
+
+#ifdef __KERNEL__
+#include <linux/btf.h>
+#include <linux/minmax.h>
+#include <linux/string.h>
+#include <linux/unaligned.h>
+#else
+#include "kernel_shim.h"
+#endif
+
+#include "lbm_uapi.h"
+
+struct lbm_filter;
+struct lbm_peer;
+
+/* What the helpers have done for the current filter. All zero between filters. */
+struct lbm_turn {
+	u32 steps;
+	enum lbm_fault fault;
+	const char *reason;
+};
+
+struct lbm_run {
+	const void *ctx; /* first: a program's argument array */
+	void *packet;
+	u32 length; /* of the payload */
+	u32 readable; /* U32_MAX, unless a capture kept only this much of the payload */
+	/* The range lies inside the payload. False if its bytes are out of reach. */
+	bool (*copy)(const struct lbm_run *run, u32 offset, void *to, u32 size);
+	struct lbm_peer *peer;
+	struct lbm_filter *filter;
+	struct lbm_turn turn;
+};
+
+/* The kernel and replay each provide these three. */
+struct lbm_run *lbm_run_live(void);
+u32 lbm_run_budget(const struct lbm_run *run);
+void *lbm_run_state(struct lbm_run *run, u32 size);
+
+struct lbm_run *lbm_run_spend(u32 steps);
+u32 lbm_run_read(struct lbm_run *run, u32 offset, void *to, u32 size);
+const char *lbm_turn_reason(const struct lbm_turn *turn);
+
+static inline void lbm_run_fail(struct lbm_run *run, enum lbm_fault fault)
+{
+	if (!run->turn.fault)
+		run->turn.fault = fault;
+}
+
+/* One past the last byte of [start, end) in the context that a filter reads; 0 if none. */
+static inline u32 lbm_reads_until(const u8 *reads, u32 start, u32 end)
+{
+	for (; end > start; end--)
+		if (reads[(end - 1) / 8] & (1 << ((end - 1) % 8)))
+			return end;
+	return 0;
+}
+
+#define LBM_READS(reads, type, first, last) \
+	lbm_reads_until(reads, offsetof(type, first), offsetofend(type, last))
+
+#endif

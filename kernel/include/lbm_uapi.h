@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/*
+ * The contract between lbm.ko and liblbm: ioctls on /dev/lbm, each of which
+ * needs CAP_SYS_ADMIN. Both sides ship together, and a change to a struct
+ * changes LBM_UAPI_VERSION.
+ *
+ * A filter is a struct_ops program for a subsystem's `struct lbm_NAME_ops`.
+ * Loading the program only stages it, for as long as its descriptor is open.
+ *
+ * LBM_IOC_QUERY reads the policy: its generation, filters and subsystems.
+ *
+ * LBM_IOC_COMMIT replaces the whole policy with a list of kept and new filters,
+ * or changes nothing. It fails with ESTALE if the generation has moved since the
+ * query. From then on the core holds the programs.
+ *
+ * LBM_IOC_BEGIN_TRIAL gives the open file an empty policy of its own, which
+ * later queries and commits then address, and which sees no real traffic.
+ * LBM_IOC_TRY shows it one packet in the subsystem's own format, and returns 0
+ * or one of enum lbm_outcome.
+ */
+#ifndef LBM_UAPI_H
+#define LBM_UAPI_H
+
+#include <lbm/abi.h>
+#include <linux/errno.h>
+#include <linux/ioctl.h>
+
+#define LBM_UAPI_VERSION 1
+
+#define LBM_MAX_FILTERS 1024
+#define LBM_MAX_SUBSYSTEMS 8
+#define LBM_MAX_CONTEXT 2048
+#define LBM_MAX_TRIAL_PACKET (32 << 20)
+#define LBM_TEXT_SIZE 256
+
+/* Why a program was refused beyond the verifier's own checks, as errno of its load. */
+#define LBM_REFUSED_KFUNC ELIBACC
+#define LBM_REFUSED_VARIABLE ELIBBAD
+#define LBM_REFUSED_LOOP ELOOP
+#define LBM_REFUSED_MAP EMEDIUMTYPE
+
+enum lbm_outcome {
+	LBM_PASSED = LBM_ALLOW,
+	LBM_DROPPED = LBM_DROP,
+	LBM_UNINSPECTED, /* dropped, because it could not be shown to the filters */
+};
+
+/* Why a filter could not finish with a packet, which is then dropped. */
+enum lbm_fault {
+	LBM_FAULT_NONE,
+	LBM_FAULT_BUDGET,
+	LBM_FAULT_MEMORY,
+	LBM_FAULT_UNREADABLE,
+	LBM_FAULT_MISUSE,
+};
+
+/* The verdict depends on nothing but the context fields that the filter reads. */
+#define LBM_FILTER_PURE 1
+
+/* What the loader says about a filter, and gets back. */
+struct lbm_filter_label {
+	__u32 wants;
+	__u32 flags;
+	char name[LBM_NAME_SIZE];
+	char source[LBM_TEXT_SIZE];
+	char settings[LBM_TEXT_SIZE];
+};
+
+struct lbm_commit_entry {
+	__u64 keep; /* the id of a loaded filter, or 0 for a new one: */
+	__s32 prog_fd;
+	__u32 reserved;
+	struct lbm_filter_label label;
+	__u8 reads[LBM_MAX_CONTEXT / 8]; /* a bit for each context byte */
+};
+
+struct lbm_commit {
+	__u64 generation;
+	__u64 entries; /* struct lbm_commit_entry[count] */
+	__u32 count;
+	__u32 reserved;
+};
+
+struct lbm_filter_report {
+	__u64 id;
+	__u64 packets;
+	__u64 dropped;
+	__u64 faults; /* among the dropped */
+	__u32 prog_id;
+	__u32 budget;
+	__u32 last_fault;
+	__u32 reserved;
+	struct lbm_filter_label label;
+	char subsystem[LBM_SUBSYSTEM_SIZE];
+	char last_reason[LBM_TEXT_SIZE];
+};
+
+struct lbm_subsystem_report {
+	__u64 packets;
+	__u64 dropped;
+	__u64 uninspected; /* among the dropped */
+	__u32 armed;
+	__u32 reserved;
+	char name[LBM_SUBSYSTEM_SIZE];
+	char kinds[LBM_MAX_KINDS][LBM_SUBSYSTEM_SIZE];
+};
+
+struct lbm_query {
+	__u64 filters; /* in: struct lbm_filter_report[filter_count] */
+	__u32 filter_count; /* in: room; out: loaded, which may be more */
+	__u32 subsystem_count;
+	__u64 generation;
+	struct lbm_subsystem_report subsystems[LBM_MAX_SUBSYSTEMS];
+};
+
+struct lbm_try {
+	__u64 peer; /* packets with the same number share per-device state */
+	__u64 packet;
+	__u32 size;
+	__u32 reserved;
+	char subsystem[LBM_SUBSYSTEM_SIZE];
+};
+
+#define LBM_IOC_MAGIC 0xbf
+#define LBM_IOC_VERSION _IO(LBM_IOC_MAGIC, 0)
+#define LBM_IOC_QUERY _IOWR(LBM_IOC_MAGIC, 1, struct lbm_query)
+#define LBM_IOC_COMMIT _IOW(LBM_IOC_MAGIC, 2, struct lbm_commit)
+#define LBM_IOC_BEGIN_TRIAL _IO(LBM_IOC_MAGIC, 3)
+#define LBM_IOC_TRY _IOW(LBM_IOC_MAGIC, 4, struct lbm_try)
+
+static inline _Bool lbm_wants(__u32 wants, unsigned int kind, unsigned int dir)
+{
+	__u32 dirs = wants & LBM_ALL, kinds = wants & ~LBM_ALL;
+
+	return (!dirs || (dirs & dir)) && (!kinds || (kinds & LBM_KIND(kind)));
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/* What a USB filter sees. Headers, field table and docs are generated from this. */
+#ifndef LBM_USB_CONTEXT_H
+#define LBM_USB_CONTEXT_H
+
+#include "lbm_field.h"
+
+/* The longest string descriptor, as UTF-8 with its terminator. */
+#define LBM_USB_STRING_SIZE 384
+
+/* Numbered as the kernel's PIPE_* types. */
+enum lbm_usb_pipe {
+	LBM_USB_PIPE_ISOCHRONOUS,
+	LBM_USB_PIPE_INTERRUPT,
+	LBM_USB_PIPE_CONTROL,
+	LBM_USB_PIPE_BULK,
+};
+
+/* Members are in groups, which packet.c fills by their first and last. */
+struct __lbm_usb {
+	/* Per packet: lengths. */
+	__s32 status LBM_DOC("completion status: 0, or a negative errno; 0 on submission");
+	__u32 transfer_buffer_length LBM_DOC("bytes that the driver offered or asked for");
+	__u32 actual_length LBM_DOC("bytes transferred; 0 on submission");
+	__u32 data_length LBM_DOC("payload size: OUT data on submission, IN data on completion");
+
+	/* Per packet: the setup packet. */
+	__u8 request[8] LBM_DOC("setup packet of a control transfer, as sent");
+	__u8 bmRequestType LBM_DOC("setup packet: direction, type and recipient");
+	__u8 bRequest LBM_DOC("setup packet: request");
+	__u16 wValue LBM_DOC("setup packet: value");
+	__u16 wIndex LBM_DOC("setup packet: index");
+	__u16 wLength LBM_DOC("setup packet: length of the data stage");
+
+	__u8 data[64] LBM_DOC("first bytes of the payload, then zeros; lbm_read() reads it all");
+
+	__u64 time LBM_DOC("nanoseconds since boot, without suspend; in replay, the capture's");
+
+	/* Per packet: the rest of the URB. */
+	__u32 stream_id LBM_DOC("bulk stream, or 0");
+	__u32 transfer_flags LBM_DOC("the URB_* flags that the driver set, and URB_DIR_IN");
+	__s32 start_frame LBM_DOC("isochronous: first frame");
+	__s32 number_of_packets LBM_DOC("isochronous: number of frames");
+	__s32 interval LBM_DOC("interrupt and isochronous: period in frames or microframes");
+	__s32 error_count LBM_DOC("isochronous: frames that failed");
+
+	/* Per endpoint, but per packet on a control endpoint: the interface. */
+	__u8 has_interface LBM_DOC("1 if the packet belongs to an interface");
+	__u8 bInterfaceNumber LBM_DOC("interface: number");
+	__u8 bAlternateSetting LBM_DOC("interface: current setting");
+	__u8 bInterfaceClass LBM_DOC("interface: class, such as USB_CLASS_HID");
+	__u8 bInterfaceSubClass LBM_DOC("interface: subclass");
+	__u8 bInterfaceProtocol LBM_DOC("interface: protocol");
+	char driver[42] LBM_DOC("interface: name of the driver that is bound or probing, or empty");
+
+	/* Per endpoint. */
+	enum lbm_usb_pipe pipe LBM_DOC("transfer type");
+	__u8 direction LBM_DOC("LBM_TX for a submission, LBM_RX for a completion");
+	__u8 endpoint LBM_DOC("endpoint address, with USB_DIR_IN; 0 for the default control pipe");
+	__u8 setup_packet LBM_DOC("1 if there is a setup packet, as in every control transfer");
+
+	/* Per device. */
+	__u8 enumerated LBM_DOC("1 once the device's descriptors and strings are known");
+	__u64 plugtime LBM_DOC("when it was plugged in: milliseconds on the clock of time");
+	__u16 busnum LBM_DOC("bus number");
+	__u8 devnum LBM_DOC("address on the bus; 0 before it has one");
+	__u8 portnum LBM_DOC("port on the parent hub, from 1");
+	__u8 speed LBM_DOC("speed, such as USB_SPEED_HIGH");
+	__u8 bLength LBM_DOC("device descriptor: its size; 0 until it has been read");
+	__u8 bDescriptorType LBM_DOC("device descriptor: its type");
+	__u8 bDeviceClass LBM_DOC("device descriptor: class");
+	__u8 bDeviceSubClass LBM_DOC("device descriptor: subclass");
+	__u8 bDeviceProtocol LBM_DOC("device descriptor: protocol");
+	__u8 bMaxPacketSize0 LBM_DOC("device descriptor: packet size of endpoint 0");
+	__u8 iManufacturer LBM_DOC("device descriptor: index of the manufacturer string");
+	__u8 iProduct LBM_DOC("device descriptor: index of the product string");
+	__u8 iSerialNumber LBM_DOC("device descriptor: index of the serial number string");
+	__u8 bNumConfigurations LBM_DOC("device descriptor: number of configurations");
+	__u16 bcdUSB LBM_DOC("device descriptor: USB version");
+	__u16 idVendor LBM_DOC("device descriptor: vendor");
+	__u16 idProduct LBM_DOC("device descriptor: product");
+	__u16 bcdDevice LBM_DOC("device descriptor: release");
+	char devpath[16] LBM_DOC("ports from the root hub to the device, such as 1.4");
+	char manufacturer[LBM_USB_STRING_SIZE] LBM_DOC("manufacturer string in UTF-8, or empty");
+	char product[LBM_USB_STRING_SIZE] LBM_DOC("product string in UTF-8, or empty");
+	char serial[LBM_USB_STRING_SIZE] LBM_DOC("serial number string in UTF-8, or empty");
+};
+
+#endif

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a driver sees of a drop. docs/architecture.md has the table, with reasons. */
+#include "usb.h"
+
+/* As the USB core is about to; it will then find nothing left to undo. */
+void lbm_usb_unmap(struct urb *urb)
+{
+	struct usb_hcd *hcd = bus_to_hcd(urb->dev->bus);
+
+	if (hcd->driver->unmap_urb_for_dma)
+		hcd->driver->unmap_urb_for_dma(hcd, urb);
+	else
+		usb_hcd_unmap_urb_for_dma(hcd, urb);
+}
+
+/* All of the buffer: some drivers parse it whatever the length and the status say. */
+static void wipe(struct urb *urb)
+{
+	lbm_usb_unmap(urb);
+	if (urb->sg)
+		sg_zero_buffer(urb->sg, urb->num_sgs ?: 1, urb->transfer_buffer_length, 0);
+	else if (urb->transfer_buffer)
+		memset(urb->transfer_buffer, 0, urb->transfer_buffer_length);
+	urb->actual_length = 0;
+	if (usb_endpoint_xfer_isoc(&urb->ep->desc))
+		for (int i = 0; i < urb->number_of_packets; i++)
+			urb->iso_frame_desc[i].actual_length = 0;
+}
+
+/* An earlier error stands, so that a driver still notices an unlink or an unplug. */
+static void fail(struct urb *urb, int status)
+{
+	if (!urb->unlinked)
+		urb->unlinked = status;
+}
+
+void lbm_usb_drop_completion(struct urb *urb)
+{
+	const struct device *interface;
+	bool is_uas;
+
+	if (usb_endpoint_xfer_control(&urb->ep->desc))
+		fail(urb, -EPIPE);
+	if (usb_urb_dir_out(urb))
+		return;
+
+	wipe(urb);
+	interface = lbm_usb_interface_of(urb, &is_uas);
+	if (is_uas)
+		fail(urb, -EPROTO);
+	if (interface && !usb_endpoint_xfer_control(&urb->ep->desc))
+		lbm_release_keys(interface);
+}
+
+/* Runs in place of usb_hcd_submit_urb(). */
+int lbm_usb_drop_submission(struct urb *urb, gfp_t flags)
+{
+	bool is_uas;
+
+	if (usb_endpoint_xfer_control(&urb->ep->desc))
+		return -EPIPE;
+	lbm_usb_interface_of(urb, &is_uas);
+	if (is_uas)
+		return -ENODEV;
+	return usb_urb_dir_in(urb) ? lbm_usb_hold(urb) : -EPERM;
+}

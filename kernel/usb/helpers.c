@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The helpers of USB filters. The module and replay both compile this. */
+#include "packet.h"
+
+#include <lbm/usb_abi.h>
+
+#define FRAMES_PER_STEP 64
+
+static struct lbm_run *usb_run(u32 steps)
+{
+	struct lbm_run *run = lbm_run_spend(steps);
+
+	if (run && run->copy != lbm_usb_copy) {
+		lbm_run_fail(run, LBM_FAULT_MISUSE);
+		return NULL;
+	}
+	return run;
+}
+
+__bpf_kfunc_start_defs();
+
+/* A descriptor with a length below 2 is shown, and is the last: nothing marks the next. */
+__bpf_kfunc bool lbm_usb_next_descriptor(struct lbm_usb_descriptor *descriptor)
+{
+	struct lbm_run *run = usb_run(1);
+	u32 offset = descriptor->offset + descriptor->size, size;
+	u8 length;
+
+	if (descriptor->size && descriptor->bLength < 2)
+		return false;
+	if (!lbm_run_read(run, offset, &length, 1))
+		return false;
+
+	size = min_t(u32, max_t(u32, length, 2), run->length - offset);
+	descriptor->offset = offset;
+	descriptor->size = size;
+	memset(descriptor->bytes, 0, sizeof(descriptor->bytes));
+	return lbm_run_read(run, offset, descriptor->bytes,
+			    min_t(u32, size, sizeof(descriptor->bytes)));
+}
+
+__bpf_kfunc bool lbm_usb_get_frame(u32 index, struct lbm_usb_frame *frame)
+{
+	struct lbm_run *run = usb_run(1);
+	const struct __lbm_usb *ctx;
+	const struct urb *urb;
+
+	memset(frame, 0, sizeof(*frame));
+	if (!run)
+		return false;
+	ctx = run->ctx;
+	urb = run->packet;
+	if (ctx->pipe != LBM_USB_PIPE_ISOCHRONOUS || index >= (u32)urb->number_of_packets ||
+	    !lbm_run_spend(index / FRAMES_PER_STEP))
+		return false;
+
+	for (u32 i = 0; i <= index && lbm_usb_carries_data(urb, ctx->direction); i++) {
+		frame->offset += frame->length;
+		frame->length = lbm_usb_frame_length(&urb->iso_frame_desc[i], ctx->direction);
+	}
+	frame->status = ctx->direction == LBM_RX ? urb->iso_frame_desc[index].status : 0;
+	return true;
+}
+
+__bpf_kfunc_end_defs();

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every URB of every host controller passes these two functions of the USB core. */
+#include "usb.h"
+
+/* Until these are undone, the driver's buffer may not hold what the device sent. */
+#define MAPPED                                                                          \
+	(URB_DMA_MAP_SINGLE | URB_DMA_MAP_PAGE | URB_DMA_MAP_SG | URB_MAP_LOCAL | \
+	 URB_SETUP_MAP_LOCAL | URB_ALIGNED_TEMP_BUFFER)
+
+static __always_inline bool fill(struct lbm_flow *flow, unsigned int dir, u32 needs)
+{
+	struct __lbm_usb *ctx = &to_usb_flow(flow)->ctx;
+	struct urb *urb = flow->run.packet;
+
+	if (dir == LBM_RX && (urb->transfer_flags & MAPPED))
+		lbm_usb_unmap(urb);
+	if (unlikely(needs & (LBM_USB_NEED_INTERFACE | LBM_USB_NEED_TIME))) {
+		if (needs & LBM_USB_NEED_INTERFACE)
+			lbm_usb_fill_interface(flow);
+		if (needs & LBM_USB_NEED_TIME)
+			ctx->time = ktime_get_mono_fast_ns();
+	}
+	return lbm_usb_fill(ctx, &flow->run, dir, needs);
+}
+
+static const struct lbm_path path = {
+	.subsys = &lbm_usb_subsys,
+	.kind = lbm_usb_kind,
+	.find = lbm_usb_flow_find,
+	.create = lbm_usb_flow_create,
+	.prepare = lbm_usb_flow_prepare,
+	.fill = fill,
+};
+
+noinline int lbm_usb_filter_tx(struct urb *urb)
+{
+	return lbm_filter_pkt(&path, LBM_TX, urb);
+}
+
+noinline int lbm_usb_filter_rx(struct urb *urb)
+{
+	return lbm_filter_pkt(&path, LBM_RX, urb);
+}
+
+static bool for_root_hub(const struct urb *urb)
+{
+	return !urb->dev->parent;
+}
+
+static bool in_user_memory(const struct urb *urb)
+{
+	return urb->complete == lbm_usb_usbfs_complete &&
+	       (urb->transfer_flags & URB_NO_TRANSFER_DMA_MAP);
+}
+
+static void on_submit(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		      struct ftrace_regs *regs)
+{
+	struct urb *urb = lbm_hook_arg(regs, 0);
+
+	if (for_root_hub(urb))
+		return;
+	if (unlikely(in_user_memory(urb))) {
+		__module_get(THIS_MODULE);
+		lbm_hook_redirect(regs, lbm_usb_submit_copy);
+	} else if (unlikely(lbm_usb_filter_tx(urb))) {
+		lbm_hook_redirect(regs, lbm_usb_drop_submission);
+	}
+}
+
+static void on_giveback(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			struct ftrace_regs *regs)
+{
+	struct urb *urb = lbm_hook_arg(regs, 0);
+
+	if (!for_root_hub(urb) && unlikely(lbm_usb_filter_rx(urb)))
+		lbm_usb_drop_completion(urb);
+}
+
+static void on_unlink(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		      struct ftrace_regs *regs)
+{
+	lbm_usb_unlink_held(lbm_hook_arg(regs, 0), (long)lbm_hook_arg(regs, 1));
+}
+
+enum { FLUSH, UNLINK, GIVEBACK, SUBMIT, HOOK_COUNT };
+
+static struct lbm_hook hooks[HOOK_COUNT];
+
+/* The USB core counts on no URB being left after a flush, so ours must go too. */
+static void flush_with_held(struct usb_device *udev, struct usb_host_endpoint *ep)
+{
+	typeof(flush_with_held) *flush = hooks[FLUSH].function;
+
+	lbm_usb_release_held();
+	flush(udev, ep);
+	module_put(THIS_MODULE);
+}
+
+static void on_flush(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		     struct ftrace_regs *regs)
+{
+	if (lbm_usb_holding() && !within_module(parent_ip, THIS_MODULE)) {
+		__module_get(THIS_MODULE);
+		lbm_hook_redirect(regs, flush_with_held);
+	}
+}
+
+static struct lbm_hook hooks[HOOK_COUNT] = {
+	[FLUSH] = { USBCORE("usb_hcd_flush_endpoint"), on_flush, .redirects = true },
+	[UNLINK] = { USBCORE("usb_hcd_unlink_urb"), on_unlink },
+	[GIVEBACK] = { USBCORE("__usb_hcd_giveback_urb"), on_giveback },
+	[SUBMIT] = { USBCORE("usb_hcd_submit_urb"), on_submit, .redirects = true },
+};
+
+int lbm_usb_arm(void)
+{
+	return lbm_hooks_arm(hooks, HOOK_COUNT);
+}
+
+void lbm_usb_disarm(void)
+{
+	lbm_hooks_disarm(&hooks[GIVEBACK], HOOK_COUNT - GIVEBACK);
+	lbm_usb_release_held();
+	lbm_hooks_disarm(hooks, GIVEBACK);
+}

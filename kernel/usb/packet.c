@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a URB to a context and a payload. The module and replay both compile this. */
+#include "packet.h"
+
+#define READS(first, last) LBM_READS(reads, struct __lbm_usb, first, last)
+
+/* The rest is the USB core's and the host controller's bookkeeping. */
+#define DRIVER_FLAGS                                                                     \
+	(URB_SHORT_NOT_OK | URB_ISO_ASAP | URB_NO_TRANSFER_DMA_MAP | URB_ZERO_PACKET | \
+	 URB_NO_INTERRUPT | URB_FREE_BUFFER | URB_DIR_IN)
+
+u32 lbm_usb_needs(const u8 *reads, unsigned int kind)
+{
+	u32 data_end = READS(data, data), needs = 0;
+
+	if (READS(status, data_length))
+		needs |= LBM_USB_NEED_LENGTHS;
+	if (READS(time, time))
+		needs |= LBM_USB_NEED_TIME;
+	if (READS(stream_id, error_count))
+		needs |= LBM_USB_NEED_URB;
+	if (kind == LBM_USB_PIPE_CONTROL && READS(request, wLength))
+		needs |= LBM_USB_NEED_SETUP;
+	if (kind == LBM_USB_PIPE_CONTROL && READS(has_interface, driver))
+		needs |= LBM_USB_NEED_INTERFACE;
+	for (u32 word = 0; offsetof(struct __lbm_usb, data) + word * 8UL < data_end; word++)
+		needs |= LBM_USB_NEED_DATA << word;
+	return needs;
+}
+
+void lbm_usb_set_endpoint(struct __lbm_usb *ctx, enum lbm_usb_pipe pipe, u8 address,
+			  unsigned int dir)
+{
+	ctx->pipe = pipe;
+	ctx->direction = dir;
+	ctx->setup_packet = pipe == LBM_USB_PIPE_CONTROL;
+	ctx->endpoint = ctx->setup_packet ? address & USB_ENDPOINT_NUMBER_MASK : address;
+}
+
+void lbm_usb_set_descriptor(struct __lbm_usb *ctx, const struct usb_device_descriptor *descriptor)
+{
+	ctx->bLength = descriptor->bLength;
+	ctx->bDescriptorType = descriptor->bDescriptorType;
+	ctx->bcdUSB = le16_to_cpu(descriptor->bcdUSB);
+	ctx->bDeviceClass = descriptor->bDeviceClass;
+	ctx->bDeviceSubClass = descriptor->bDeviceSubClass;
+	ctx->bDeviceProtocol = descriptor->bDeviceProtocol;
+	ctx->bMaxPacketSize0 = descriptor->bMaxPacketSize0;
+	ctx->idVendor = le16_to_cpu(descriptor->idVendor);
+	ctx->idProduct = le16_to_cpu(descriptor->idProduct);
+	ctx->bcdDevice = le16_to_cpu(descriptor->bcdDevice);
+	ctx->iManufacturer = descriptor->iManufacturer;
+	ctx->iProduct = descriptor->iProduct;
+	ctx->iSerialNumber = descriptor->iSerialNumber;
+	ctx->bNumConfigurations = descriptor->bNumConfigurations;
+}
+
+/* @descriptor is NULL for a packet that belongs to no interface. */
+void lbm_usb_set_interface(struct __lbm_usb *ctx, const struct usb_interface_descriptor *descriptor,
+			   const char *driver)
+{
+	static const struct usb_interface_descriptor none;
+
+	ctx->has_interface = !!descriptor;
+	if (!descriptor)
+		descriptor = &none;
+	ctx->bInterfaceNumber = descriptor->bInterfaceNumber;
+	ctx->bAlternateSetting = descriptor->bAlternateSetting;
+	ctx->bInterfaceClass = descriptor->bInterfaceClass;
+	ctx->bInterfaceSubClass = descriptor->bInterfaceSubClass;
+	ctx->bInterfaceProtocol = descriptor->bInterfaceProtocol;
+	strscpy_pad(ctx->driver, driver, sizeof(ctx->driver));
+}
+
+static bool setup_names(const u8 *setup, u8 recipient, u8 *target)
+{
+	*target = setup[offsetof(struct usb_ctrlrequest, wIndex)];
+	return (setup[0] & USB_RECIP_MASK) == recipient;
+}
+
+bool lbm_usb_setup_names_interface(const u8 *setup, u8 *number)
+{
+	return setup_names(setup, USB_RECIP_INTERFACE, number);
+}
+
+bool lbm_usb_setup_names_endpoint(const u8 *setup, u8 *address)
+{
+	return setup_names(setup, USB_RECIP_ENDPOINT, address);
+}
+
+void lbm_usb_fill_urb(struct __lbm_usb *ctx, const struct urb *urb)
+{
+	/* Drivers leave anything in the members that their transfer type ignores. */
+	bool iso = ctx->pipe == LBM_USB_PIPE_ISOCHRONOUS;
+
+	ctx->stream_id = ctx->pipe == LBM_USB_PIPE_BULK ? urb->stream_id : 0;
+	ctx->transfer_flags = urb->transfer_flags & DRIVER_FLAGS;
+	ctx->start_frame = iso ? urb->start_frame : 0;
+	ctx->number_of_packets = iso ? urb->number_of_packets : 0;
+	ctx->interval = iso || ctx->pipe == LBM_USB_PIPE_INTERRUPT ? urb->interval : 0;
+	ctx->error_count = iso && ctx->direction == LBM_RX ? urb->error_count : 0;
+}
+
+u32 lbm_usb_frames_length(const struct urb *urb, unsigned int dir)
+{
+	u32 length = 0;
+
+	for (int i = 0; i < urb->number_of_packets; i++)
+		length += lbm_usb_frame_length(&urb->iso_frame_desc[i], dir);
+	return length;
+}
+
+/* How much of the payload lies in the first @captured bytes of the buffer. */
+u32 lbm_usb_readable(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir, u32 captured)
+{
+	u32 readable = 0;
+
+	if (pipe != LBM_USB_PIPE_ISOCHRONOUS)
+		return captured;
+	for (int i = 0; i < urb->number_of_packets; i++) {
+		const struct usb_iso_packet_descriptor *frame = &urb->iso_frame_desc[i];
+		u32 length = lbm_usb_frame_length(frame, dir);
+
+		if (length && (u64)frame->offset + length > captured)
+			break;
+		readable += length;
+	}
+	return readable;
+}
+
+static bool copy_buffer(const struct urb *urb, u32 offset, void *to, u32 size)
+{
+	if ((u64)offset + size > urb->transfer_buffer_length)
+		return false;
+	if (urb->sg)
+		return sg_pcopy_to_buffer(urb->sg, urb->num_sgs ?: 1, to, size, offset) == size;
+	if (!urb->transfer_buffer)
+		return false;
+	memcpy(to, (const u8 *)urb->transfer_buffer + offset, size);
+	return true;
+}
+
+/* The gaps between frames hold old bytes, so they are no part of the payload. */
+static bool copy_frames(const struct urb *urb, unsigned int dir, u32 offset, u8 *to, u32 size)
+{
+	for (int i = 0; size && i < urb->number_of_packets; i++) {
+		const struct usb_iso_packet_descriptor *frame = &urb->iso_frame_desc[i];
+		u32 length = lbm_usb_frame_length(frame, dir), part;
+
+		if (offset >= length) {
+			offset -= length;
+			continue;
+		}
+		part = min(size, length - offset);
+		if (!copy_buffer(urb, frame->offset + offset, to, part))
+			return false;
+		to += part;
+		size -= part;
+		offset = 0;
+	}
+	return !size;
+}
+
+bool lbm_usb_copy(const struct lbm_run *run, u32 offset, void *to, u32 size)
+{
+	const struct __lbm_usb *ctx = run->ctx;
+
+	if (ctx->pipe == LBM_USB_PIPE_ISOCHRONOUS)
+		return copy_frames(run->packet, ctx->direction, offset, to, size);
+	return copy_buffer(run->packet, offset, to, size);
+}
+
+bool lbm_usb_fill_data(struct __lbm_usb *ctx, struct lbm_run *run, u32 needs)
+{
+	bool filled;
+
+	lbm_run_read(run, 0, ctx->data, 8 * fls(needs / LBM_USB_NEED_DATA));
+	filled = !run->turn.fault;
+	run->turn.fault = LBM_FAULT_NONE;
+	return filled;
+}
