@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/* How <lbm_helpers.h> lays a filter out in an ELF for the kernel. */
+#ifndef LBM_TARGET_BPF_H
+#define LBM_TARGET_BPF_H
+
+#include <bpf/bpf_helpers.h>
+
+/* The kernel lets only GPL-compatible programs read a context. */
+#ifndef LBM_LICENSE
+#define LBM_LICENSE "GPL"
+#endif
+const char lbm_license[] SEC("license") = LBM_LICENSE;
+
+/* `lbm build` stores the source, from which replay makes its native build. */
+#ifdef LBM_SOURCE_FILE
+__asm__(".pushsection " LBM_SECTION_SOURCE ",\"\"\n.incbin \"" LBM_SOURCE_FILE "\"\n.popsection");
+#endif
+
+/* A section for each filter keeps its CO-RE records and calls apart from the others'. */
+#define LBM_ENTRY_POINT(subsystem, name, wants)                                     \
+	SEC("struct_ops/" #name) int lbm_filter_##name(const void *const *arguments) \
+	{                                                                           \
+		return lbm_body_##name(arguments[0]);                               \
+	}                                                                           \
+	SEC(".struct_ops.link")                                                     \
+	struct lbm_##subsystem##_ops lbm_ops_##name = { (void *)lbm_filter_##name }; \
+	SEC(LBM_SECTION_FILTERS)                                                    \
+	const struct lbm_filter_record lbm_record_##name = { LBM_ABI_VERSION, wants, #subsystem, #name };
+
+#define LBM_PARAM_RECORD(name, meaning) \
+	SEC(LBM_SECTION_PARAMS) const struct lbm_param_record lbm_param_##name = { #name, meaning };
+#define LBM_PARAM_STORAGE const volatile
+
+#endif

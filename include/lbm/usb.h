@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/* For USB filters, through <lbm_helpers.h>. */
+#ifndef LBM_USB_H
+#define LBM_USB_H
+
+#include <lbm/usb_abi.h>
+#include <lbm/usb_context.h>
+#include <linux/usb/ch9.h>
+
+/* Kinds of packet, for LBM_FILTER. */
+#define LBM_USB_CONTROL LBM_KIND(LBM_USB_PIPE_CONTROL)
+#define LBM_USB_INTERRUPT LBM_KIND(LBM_USB_PIPE_INTERRUPT)
+#define LBM_USB_BULK LBM_KIND(LBM_USB_PIPE_BULK)
+#define LBM_USB_ISOCHRONOUS LBM_KIND(LBM_USB_PIPE_ISOCHRONOUS)
+
+/* Milliseconds since the device was plugged in. */
+static __always_inline __u64 lbm_usb_age_ms(const struct __lbm_usb *ctx)
+{
+	__u64 now = ctx->time / 1000000;
+
+	return now > ctx->plugtime ? now - ctx->plugtime : 0;
+}
+
+/* Whether this is a standard GET_DESCRIPTOR for @type, such as USB_DT_CONFIG, or its reply. */
+static __always_inline bool lbm_usb_gets_descriptor(const struct __lbm_usb *ctx, __u8 type)
+{
+	return (ctx->bmRequestType & (USB_DIR_IN | USB_TYPE_MASK)) == USB_DIR_IN &&
+	       ctx->bRequest == USB_REQ_GET_DESCRIPTOR && ctx->wValue >> 8 == type;
+}
+
+/*
+ * lbm_usb_for_each_descriptor(ctx, d) { ... }
+ *
+ * Walks a payload that is a chain of descriptors, of any length. In the body,
+ * @d is a struct lbm_usb_descriptor.
+ */
+#define lbm_usb_for_each_descriptor(ctx, d)                                              \
+	for (struct lbm_usb_descriptor d = {}, *lbm_once = ((void)(ctx), &d); lbm_once; \
+	     lbm_once = NULL)                                                            \
+		for (LBM_LOOP(lbm_loop, 0, ~0U);                                         \
+		     bpf_iter_lbm_next(&lbm_loop) && lbm_usb_next_descriptor(&d);)
+
+#endif
