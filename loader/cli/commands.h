@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LBM_COMMANDS_H
+#define LBM_COMMANDS_H
+
+#include "filters.h"
+#include "tool.h"
+
+int command_build(int argc, char **argv);
+int command_fields(int argc, char **argv);
+int command_list(int argc, char **argv);
+int command_load(int argc, char **argv);
+int command_status(int argc, char **argv);
+int command_unload(int argc, char **argv);
+
+/* For a command whose only option is --json, with at most @max_operands. */
+bool wants_json(int argc, char **argv, int max_operands, const char *usage);
+struct lbm_snapshot *take_snapshot(void);
+
+/* Prints an array of objects: a column for each of @keys, which ends with NULL. */
+void print_table(const json_t *rows, const char *const *keys);
+
+#endif

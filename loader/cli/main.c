@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "commands.h"
+
+/* Those with no function are programs of their own, so that a host can do without them. */
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "load", command_load, "put filters in front of the kernel's stacks" },
+	{ "unload", command_unload, "take filters away" },
+	{ "list", command_list, "show the loaded filters and their counters" },
+	{ "status", command_status, "show the subsystems and their counters" },
+	{ "build", command_build, "compile a filter to an ELF file" },
+	{ "fields", command_fields, "show what filters can read" },
+	{ "replay", NULL, "judge a capture, with no root and no module" },
+	{ "vm", NULL, "try filters and devices in a throwaway guest" },
+};
+
+static void print_help(FILE *out)
+{
+	fputs("usage: lbm COMMAND [ARGUMENT...]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
+	fputs("\nA FILTER is a .c file, a compiled ELF or a pack's name, such as usb/wellformed.\n"
+	      "`lbm COMMAND --help` says more.\n",
+	      out);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	static char title[32];
+	char *program;
+
+	snprintf(title, sizeof(title), "lbm %s", command->name);
+	argv[0] = title;
+	if (command->run)
+		return finish_output(command->run(argc, argv));
+	program = own_path(text_of("libexec/lbm-%s", command->name));
+	execv(program, argv);
+	die("cannot run %s: %s; `%s` is part of LBM's SDK", program, strerror(errno), title);
+}
+
+int main(int argc, char **argv)
+{
+	const char *word = argc > 1 ? argv[1] : NULL;
+
+	if (!word) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
+		print_help(stdout);
+		return finish_output(EXIT_SUCCESS);
+	}
+	if (!strcmp(word, "--version")) {
+		puts("lbm " LBM_VERSION);
+		return finish_output(EXIT_SUCCESS);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(word, commands[i].name))
+			return run(&commands[i], argc - 1, argv + 1);
+	complain("no command named %s", word);
+	print_help(stderr);
+	return EXIT_USAGE;
+}

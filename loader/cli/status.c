@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+
+static const char usage[] = "usage: lbm status [--json]\n\n"
+			    "Shows each loaded subsystem, whether its hooks are armed, and the packets\n"
+			    "that its filters judged and dropped since its module was loaded.\n";
+
+/* Of one subsystem, or with NULL of all. */
+static json_int_t count_filters(const struct lbm_snapshot *snapshot, const char *subsystem)
+{
+	const struct lbm_filter_status *filter;
+	json_int_t count = 0;
+
+	for (size_t i = 0; (filter = lbm_snapshot_filter(snapshot, i)); i++)
+		count += !subsystem || !strcmp(filter->subsystem, subsystem);
+	return count;
+}
+
+static json_t *describe(const struct lbm_snapshot *snapshot,
+			const struct lbm_subsystem_status *subsystem)
+{
+	return json_pack("{so sb sI sI sI sI}", "name", json_text(subsystem->name), "armed",
+			 subsystem->armed, "filters", count_filters(snapshot, subsystem->name),
+			 "packets", (json_int_t)subsystem->packets, "dropped",
+			 (json_int_t)subsystem->dropped, "uninspected",
+			 (json_int_t)subsystem->uninspected);
+}
+
+int command_status(int argc, char **argv)
+{
+	static const char *const columns[] = { "name",	  "armed",	 "filters", "packets",
+					       "dropped", "uninspected", NULL };
+	bool json = wants_json(argc, argv, 0, usage);
+	struct lbm_snapshot *snapshot = take_snapshot();
+	uint64_t generation = lbm_snapshot_generation(snapshot);
+	const struct lbm_subsystem_status *subsystem;
+	json_t *rows = need(json_array());
+
+	for (size_t i = 0; (subsystem = lbm_snapshot_subsystem(snapshot, i)); i++)
+		json_array_append_new(rows, need(describe(snapshot, subsystem)));
+	if (json) {
+		print_json(json_pack("{sI sI sO}", "generation", (json_int_t)generation, "filters",
+				     count_filters(snapshot, NULL), "subsystems", rows));
+	} else if (json_array_size(rows)) {
+		printf("Policy generation %" PRIu64 "\n\n", generation);
+		print_table(rows, columns);
+	} else {
+		puts("No subsystem is loaded; run `modprobe lbm_usb`.");
+	}
+	json_decref(rows);
+	lbm_snapshot_free(snapshot);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "commands.h"
+
+static const char usage[] =
+	"usage: lbm unload NAME... | --all\n\n"
+	"Unloads all that are named, or none. NAME is a filter's name or its source, as\n"
+	"`lbm list` shows them.\n";
+
+int command_unload(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "all", no_argument, NULL, 'a' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	const struct lbm_filter_status *filter;
+	struct lbm_snapshot *snapshot = NULL;
+	struct lbm_kernel *kernel;
+	struct words names = {};
+	bool all = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option != 'a')
+			end_with_usage(usage, option);
+		all = true;
+	}
+	if (all == (optind < argc))
+		die_of_usage(usage, "give either names or --all");
+
+	check(lbm_kernel_open(&kernel), false);
+	if (all)
+		check(lbm_kernel_snapshot(kernel, &snapshot), false);
+	for (size_t i = 0; all && (filter = lbm_snapshot_filter(snapshot, i)); i++)
+		words_add(&names, filter->name);
+	while (optind < argc)
+		words_add(&names, argv[optind++]);
+	if (names.count)
+		check(lbm_kernel_change(kernel, NULL, 0, names.items, names.count), false);
+	free(names.items);
+	lbm_snapshot_free(snapshot);
+	lbm_kernel_close(kernel);
+	return EXIT_SUCCESS;
+}

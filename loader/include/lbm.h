@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/*
+ * liblbm: loads compiled filters and manages the running policy.
+ *
+ * A function that returns int returns 0 or a negative errno. After a failure,
+ * lbm_error() has its cause and fix in words, and the outputs are untouched.
+ * A handle belongs to one thread at a time.
+ */
+#ifndef LBM_H
+#define LBM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* This thread's last failure, and the raw verifier or libbpf log behind it, or "". */
+const char *lbm_error(void);
+const char *lbm_error_log(void);
+
+/* A compiled file of filters. */
+struct lbm_object;
+
+#define LBM_MAX_OBJECT_SIZE (64 << 20)
+
+/*
+ * Reads the ELF in the regular file @fd. @source names it in messages and
+ * listings. With @replaces_source, loading it also unloads whatever was loaded
+ * under the same @source: a new version of a pack may have other filters.
+ */
+int lbm_object_open(int fd, const char *source, bool replaces_source, struct lbm_object **object);
+void lbm_object_close(struct lbm_object *object);
+
+/* The name of the object's filter, or parameter, at @index; NULL past the last. */
+const char *lbm_object_filter(const struct lbm_object *object, size_t index);
+const char *lbm_object_param(const struct lbm_object *object, size_t index);
+
+/* Sets a parameter from text, before loading. -ENOENT if there is none of that name. */
+int lbm_object_set(struct lbm_object *object, const char *name, const char *value);
+
+/* The policy in the running kernel. Needs CAP_SYS_ADMIN. */
+struct lbm_kernel;
+
+int lbm_kernel_open(struct lbm_kernel **kernel);
+void lbm_kernel_close(struct lbm_kernel *kernel);
+
+/*
+ * Unloads the filters that @unload names, by name or by source, and loads those
+ * of @load in place of any of the same names. Packets see all of the change or
+ * none of it, and on failure nothing changes. Filters outlive the process.
+ */
+int lbm_kernel_change(struct lbm_kernel *kernel, struct lbm_object *const *load, size_t load_count,
+		      const char *const *unload, size_t unload_count);
+
+/* The policy and its counters at one moment. It owns what its functions return. */
+struct lbm_snapshot;
+
+struct lbm_filter_status {
+	const char *name;
+	const char *subsystem;
+	const char *source;
+	const char *settings; /* "name=value ..." */
+	const char *wants; /* such as "rx interrupt" */
+	const char *last_reason; /* of the latest drop */
+	uint64_t packets;
+	uint64_t dropped;
+	uint64_t faults; /* drops because the filter could not finish */
+	uint32_t prog_id;
+	uint32_t budget; /* steps per packet */
+};
+
+struct lbm_subsystem_status {
+	const char *name;
+	bool armed; /* its packet hooks are in place */
+	uint64_t packets; /* that some filter wanted */
+	uint64_t dropped;
+	uint64_t uninspected; /* drops of packets that could not be shown to the filters */
+};
+
+int lbm_kernel_snapshot(struct lbm_kernel *kernel, struct lbm_snapshot **snapshot);
+void lbm_snapshot_free(struct lbm_snapshot *snapshot);
+
+/* Counts the changes since lbm.ko was loaded. */
+uint64_t lbm_snapshot_generation(const struct lbm_snapshot *snapshot);
+
+/* NULL past the last. */
+const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *snapshot,
+						    size_t index);
+const struct lbm_subsystem_status *lbm_snapshot_subsystem(const struct lbm_snapshot *snapshot,
+							  size_t index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

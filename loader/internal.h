@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/* The inside of liblbm. Replay, which links it statically, uses this too. */
+#ifndef LBM_INTERNAL_H
+#define LBM_INTERNAL_H
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <gelf.h>
+#include <lbm.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fields.h"
+#include "lbm_uapi.h"
+
+#define FILTER_SYMBOL_PREFIX "lbm_filter_"
+
+static inline void lbm_free_pointer(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+#define autofree __attribute__((cleanup(lbm_free_pointer)))
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+struct lbm_param {
+	const char *name;
+	void *value; /* in the object's read-only data */
+	size_t size;
+	__u32 type;
+	char *setting; /* as given, or NULL for the default */
+};
+
+struct lbm_object {
+	char *source;
+	bool replaces_source;
+	void *image;
+	Elf *elf;
+	struct bpf_object *bpf;
+	bool loaded;
+	struct lbm_filter_record *filters;
+	size_t filter_count;
+	struct lbm_param *params;
+	size_t param_count;
+	char *verifier_log;
+};
+
+struct lbm_kernel {
+	int fd;
+};
+
+struct lbm_snapshot {
+	struct lbm_query query;
+	struct lbm_filter_report *reports;
+	struct lbm_filter_status *filters;
+	char (*wants)[LBM_TEXT_SIZE];
+	struct lbm_subsystem_status subsystems[LBM_MAX_SUBSYSTEMS];
+};
+
+/* What a filter's instructions depend on. */
+struct lbm_usage {
+	__u8 reads[LBM_MAX_CONTEXT / 8];
+	bool pure;
+	char missing_field[LBM_PATH_SIZE]; /* one that the layout lacks, or empty */
+	const char *foreign_symbol; /* an extern that is no helper of its subsystem, or NULL */
+};
+
+/* error.c: both return -@code. */
+int lbm_fail(int code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int lbm_fail_memory(void);
+void lbm_set_error_log(const char *log);
+
+/* Between these, what libbpf prints on this thread becomes the error log. */
+libbpf_print_fn_t lbm_capture_libbpf(void);
+void lbm_release_libbpf(libbpf_print_fn_t previous);
+
+/* object.c */
+const char *lbm_section_name(const struct lbm_object *object, size_t index);
+Elf_Scn *lbm_find_section(const struct lbm_object *object, const char *name);
+Elf_Data *lbm_section_data(const struct lbm_object *object, const char *name);
+struct bpf_program *lbm_filter_program(const struct lbm_object *object,
+				       const struct lbm_filter_record *filter);
+bool lbm_object_has_filter(const struct lbm_object *object, const char *name);
+int lbm_check_unique_names(struct lbm_object *const *objects, size_t count);
+
+/* params.c */
+int lbm_params_read(struct lbm_object *object);
+void lbm_params_describe(const struct lbm_object *object, char *text, size_t size);
+
+/* usage.c */
+int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,
+		   const struct lbm_fields *layout, struct lbm_usage *usage);
+
+/* stage.c */
+struct lbm_layouts {
+	struct btf *vmlinux;
+	size_t count;
+	struct {
+		char subsystem[LBM_SUBSYSTEM_SIZE];
+		struct lbm_fields fields;
+	} items[LBM_MAX_SUBSYSTEMS];
+};
+
+int lbm_running_layout(struct lbm_layouts *layouts, const char *subsystem,
+		       const struct lbm_fields **fields);
+void lbm_layouts_free(struct lbm_layouts *layouts);
+int lbm_stage(struct lbm_object *object, struct lbm_layouts *layouts,
+	      struct lbm_commit_entry *entries);
+
+/* refusal.c */
+int lbm_explain_refusal(const struct lbm_object *object, const struct lbm_usage *usages, int code);
+
+#endif

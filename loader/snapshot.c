@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
+/* Reading the policy and its counters. */
+#include <sys/ioctl.h>
+
+#include "internal.h"
+
+static int query(const struct lbm_kernel *kernel, struct lbm_snapshot *snapshot)
+{
+	__u32 room;
+
+	snapshot->query.filter_count = 16;
+	do {
+		room = snapshot->query.filter_count;
+		free(snapshot->reports);
+		snapshot->reports = calloc(room, sizeof(*snapshot->reports));
+		if (!snapshot->reports)
+			return lbm_fail_memory();
+		snapshot->query.filters = (uintptr_t)snapshot->reports;
+		if (ioctl(kernel->fd, LBM_IOC_QUERY, &snapshot->query))
+			return lbm_fail(errno, "cannot read the policy: %s", strerror(errno));
+	} while (snapshot->query.filter_count > room);
+	return 0;
+}
+
+static void describe_wants(const struct lbm_query *query, const struct lbm_filter_report *report,
+			   char text[LBM_TEXT_SIZE])
+{
+	static const char *const directions[] = { "rx+tx", "rx", "tx", "rx+tx" };
+	const struct lbm_subsystem_report *subsystem = query->subsystems;
+	size_t used = snprintf(text, LBM_TEXT_SIZE, "%s", directions[report->label.wants & LBM_ALL]);
+	char separator = ' ';
+
+	while (strcmp(subsystem->name, report->subsystem) != 0)
+		subsystem++;
+	for (int kind = 0; kind < LBM_MAX_KINDS && used < LBM_TEXT_SIZE; kind++) {
+		if (report->label.wants & LBM_KIND(kind)) {
+			used += snprintf(text + used, LBM_TEXT_SIZE - used, "%c%s", separator,
+					 subsystem->kinds[kind]);
+			separator = '+';
+		}
+	}
+}
+
+static int describe(struct lbm_snapshot *snapshot)
+{
+	const struct lbm_query *query = &snapshot->query;
+
+	snapshot->filters = calloc(query->filter_count + 1, sizeof(*snapshot->filters));
+	snapshot->wants = calloc(query->filter_count + 1, sizeof(*snapshot->wants));
+	if (!snapshot->filters || !snapshot->wants)
+		return lbm_fail_memory();
+	for (size_t i = 0; i < query->filter_count; i++) {
+		const struct lbm_filter_report *report = &snapshot->reports[i];
+
+		describe_wants(query, report, snapshot->wants[i]);
+		snapshot->filters[i] = (struct lbm_filter_status){
+			.name = report->label.name,
+			.subsystem = report->subsystem,
+			.source = report->label.source,
+			.settings = report->label.settings,
+			.wants = snapshot->wants[i],
+			.last_reason = report->last_reason,
+			.packets = report->packets,
+			.dropped = report->dropped,
+			.faults = report->faults,
+			.prog_id = report->prog_id,
+			.budget = report->budget,
+		};
+	}
+	for (size_t i = 0; i < query->subsystem_count; i++) {
+		const struct lbm_subsystem_report *report = &query->subsystems[i];
+
+		snapshot->subsystems[i] = (struct lbm_subsystem_status){
+			.name = report->name,
+			.armed = report->armed,
+			.packets = report->packets,
+			.dropped = report->dropped,
+			.uninspected = report->uninspected,
+		};
+	}
+	return 0;
+}
+
+int lbm_kernel_snapshot(struct lbm_kernel *kernel, struct lbm_snapshot **result)
+{
+	struct lbm_snapshot *snapshot = calloc(1, sizeof(*snapshot));
+	int err = snapshot ? query(kernel, snapshot) ?: describe(snapshot) : lbm_fail_memory();
+
+	if (err)
+		lbm_snapshot_free(snapshot);
+	else
+		*result = snapshot;
+	return err;
+}
+
+void lbm_snapshot_free(struct lbm_snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	free(snapshot->reports);
+	free(snapshot->filters);
+	free(snapshot->wants);
+	free(snapshot);
+}
+
+uint64_t lbm_snapshot_generation(const struct lbm_snapshot *snapshot)
+{
+	return snapshot->query.generation;
+}
+
+const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *snapshot, size_t index)
+{
+	return index < snapshot->query.filter_count ? &snapshot->filters[index] : NULL;
+}
+
+const struct lbm_subsystem_status *lbm_snapshot_subsystem(const struct lbm_snapshot *snapshot,
+							  size_t index)
+{
+	return index < snapshot->query.subsystem_count ? &snapshot->subsystems[index] : NULL;
+}

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
+/*
+ * What a filter depends on, from its ELF: CO-RE records name the fields that it
+ * reads, and relocations the helpers and maps that it uses. The kernel fills
+ * only those fields, and keeps the verdicts of a filter that needs nothing else.
+ */
+#include "internal.h"
+
+/* Documentation/bpf/btf.rst describes these. libbpf has checked them on opening. */
+struct btf_ext_header {
+	__u16 magic;
+	__u8 version;
+	__u8 flags;
+	__u32 hdr_len;
+	__u32 func_info_off;
+	__u32 func_info_len;
+	__u32 line_info_off;
+	__u32 line_info_len;
+	__u32 core_relo_off;
+	__u32 core_relo_len;
+};
+
+struct btf_ext_section {
+	__u32 name_off;
+	__u32 count;
+};
+
+struct scan {
+	const struct lbm_object *object;
+	const struct btf *btf;
+	const char *subsystem;
+	const struct lbm_fields *layout;
+	struct lbm_usage *usage;
+	bool calls_functions;
+};
+
+/* A field, or all below a struct; or with @size, some bytes of an array's element @index on. */
+struct access {
+	char path[LBM_PATH_SIZE];
+	__u32 index;
+	__u32 element_size;
+	__u32 size;
+};
+
+static void mark(struct lbm_usage *usage, __u64 start, __u64 end)
+{
+	for (__u64 byte = start; byte < end && byte < LBM_MAX_CONTEXT; byte++)
+		usage->reads[byte / 8] |= 1 << (byte % 8);
+}
+
+static void mark_access(const struct scan *scan, const struct access *access)
+{
+	size_t length = strlen(access->path);
+	bool found = false;
+
+	for (size_t i = 0; i < scan->layout->count; i++) {
+		const struct lbm_field *field = &scan->layout->items[i];
+		__u64 start = field->offset + (__u64)access->index * access->element_size;
+
+		if (!starts_with(field->name, access->path) ||
+		    (field->name[length] && field->name[length] != '.'))
+			continue;
+		found = true;
+		if (access->size)
+			mark(scan->usage, start, start + access->size);
+		else
+			mark(scan->usage, field->offset, field->offset + field->size);
+	}
+	if (!found)
+		memcpy(scan->usage->missing_field, access->path, sizeof(access->path));
+}
+
+/* The bytes that the instruction loads, or 0 if it only forms an address. */
+static __u32 load_size(const Elf_Data *code, __u32 offset)
+{
+	static const __u32 sizes[] = {
+		[BPF_B >> 3] = 1, [BPF_H >> 3] = 2, [BPF_W >> 3] = 4, [BPF_DW >> 3] = 8
+	};
+	__u8 opcode = code && offset < code->d_size ? ((__u8 *)code->d_buf)[offset] : 0;
+
+	return BPF_CLASS(opcode) == BPF_LDX ? sizes[BPF_SIZE(opcode) >> 3] : 0;
+}
+
+/* @steps is "0:2:1": an index into the root, and then members and elements. */
+static int follow(const struct scan *scan, __u32 root, const char *steps, __u32 loaded,
+		  struct access *access)
+{
+	const struct btf_type *type = lbm_plain_type(scan->btf, root);
+
+	while ((steps = strchr(steps, ':'))) {
+		unsigned long index = strtoul(++steps, NULL, 10);
+		const struct btf_member *member;
+
+		if (type && btf_is_array(type)) {
+			access->index = index;
+			access->element_size = btf__resolve_size(scan->btf, btf_array(type)->type);
+			access->size = loaded;
+			return 0;
+		}
+		if (!type || !btf_is_composite(type) || index >= btf_vlen(type))
+			return -EINVAL;
+		member = &btf_members(type)[index];
+		if (lbm_path_append(access->path, btf__name_by_offset(scan->btf, member->name_off)))
+			return -EINVAL;
+		type = lbm_plain_type(scan->btf, member->type);
+	}
+	return 0;
+}
+
+/* libbpf matches `struct __lbm_usb___anything` too. */
+static bool is_own_context(const struct scan *scan, __u32 id)
+{
+	int plain = btf__resolve_type(scan->btf, id);
+	const char *name = plain < 0 ? NULL : lbm_context_subsystem(scan->btf, plain);
+
+	if (!name || !starts_with(name, scan->subsystem))
+		return false;
+	name += strlen(scan->subsystem);
+	return !*name || starts_with(name, "___");
+}
+
+static int scan_record(const struct scan *scan, const Elf_Data *code,
+		       const struct bpf_core_relo *record)
+{
+	const char *steps = btf__name_by_offset(scan->btf, record->access_str_off);
+	struct access access = {};
+
+	if (record->kind != BPF_CORE_FIELD_BYTE_OFFSET || !is_own_context(scan, record->type_id))
+		return 0;
+	snprintf(access.path, sizeof(access.path), "%s", scan->subsystem);
+	if (!steps || follow(scan, record->type_id, steps, load_size(code, record->insn_off), &access))
+		return -EINVAL;
+	mark_access(scan, &access);
+	return 0;
+}
+
+static int scan_fields(const struct scan *scan, const char *section_name)
+{
+	const Elf_Data *data = lbm_section_data(scan->object, ".BTF.ext");
+	const Elf_Data *code = lbm_section_data(scan->object, section_name);
+	struct btf_ext_header header = {};
+	const char *at, *end;
+	__u32 record_size;
+
+	memcpy(&header, data->d_buf, data->d_size < sizeof(header) ? data->d_size : sizeof(header));
+	if (header.hdr_len < sizeof(header) || !header.core_relo_len)
+		return 0;
+	at = (const char *)data->d_buf + header.hdr_len + header.core_relo_off;
+	end = at + header.core_relo_len;
+	memcpy(&record_size, at, sizeof(record_size));
+	for (at += sizeof(record_size); at < end;) {
+		struct btf_ext_section section;
+		bool wanted;
+
+		memcpy(&section, at, sizeof(section));
+		at += sizeof(section);
+		wanted = !strcmp(btf__name_by_offset(scan->btf, section.name_off) ?: "", section_name);
+		for (__u32 i = 0; i < section.count; i++, at += record_size) {
+			struct bpf_core_relo record;
+
+			memcpy(&record, at, sizeof(record));
+			if (wanted && scan_record(scan, code, &record))
+				return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+static void note_extern(const struct scan *scan, const char *name)
+{
+	bool is_loop = starts_with(name, "bpf_iter_lbm_");
+
+	if (!is_loop && strcmp(name, "lbm_set_reason") != 0)
+		scan->usage->pure = false;
+	if (!is_loop && !starts_with(name, "lbm_"))
+		scan->usage->foreign_symbol = name;
+}
+
+static void note_symbol(struct scan *scan, const GElf_Sym *symbol, const char *name)
+{
+	const char *section = lbm_section_name(scan->object, symbol->st_shndx);
+
+	if (symbol->st_shndx == SHN_UNDEF)
+		note_extern(scan, name ?: "");
+	else if (!strcmp(section, ".text"))
+		scan->calls_functions = true;
+	else if (!starts_with(section, ".rodata"))
+		scan->usage->pure = false;
+}
+
+static int scan_symbols(struct scan *scan, const char *section_name)
+{
+	const struct lbm_object *object = scan->object;
+	Elf_Scn *table = lbm_find_section(object, ".symtab");
+	autofree char *name = NULL;
+	Elf_Data *relocations;
+	GElf_Shdr table_header;
+	GElf_Rel relocation;
+
+	if (asprintf(&name, ".rel%s", section_name) < 0 || !gelf_getshdr(table, &table_header))
+		return -EINVAL;
+	relocations = lbm_section_data(object, name);
+	for (int i = 0; relocations && gelf_getrel(relocations, i, &relocation); i++) {
+		GElf_Sym symbol;
+
+		if (!gelf_getsym(elf_getdata(table, NULL), GELF_R_SYM(relocation.r_info), &symbol))
+			return -EINVAL;
+		note_symbol(scan, &symbol,
+			    elf_strptr(object->elf, table_header.sh_link, symbol.st_name));
+	}
+	return 0;
+}
+
+static int scan_section(struct scan *scan, const char *name)
+{
+	return scan_symbols(scan, name) ?: scan_fields(scan, name);
+}
+
+int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,
+		   const struct lbm_fields *layout, struct lbm_usage *usage)
+{
+	struct scan scan = { object, bpf_object__btf(object->bpf), filter->subsystem, layout, usage };
+	int err;
+
+	*usage = (struct lbm_usage){ .pure = true };
+	err = scan_section(&scan, bpf_program__section_name(lbm_filter_program(object, filter)));
+	/* A filter that calls one of the file's functions answers for them all. */
+	if (!err && scan.calls_functions)
+		err = scan_section(&scan, ".text");
+	if (err)
+		return lbm_fail(ENOEXEC, "%s has damaged relocations; build it again with `lbm build`",
+				object->source);
+	return 0;
+}

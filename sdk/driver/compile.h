@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Running clang. Each function returns a descriptor of what it built, or ends the program. */
+#ifndef LBM_COMPILE_H
+#define LBM_COMPILE_H
+
+#include <stddef.h>
+
+/* A NULL-ended list of arguments. */
+struct words {
+	const char **items;
+	size_t count;
+};
+
+void words_add(struct words *words, const char *word);
+
+struct compile_options {
+	struct words includes;
+	struct words defines;
+};
+
+/* From a filter's C file to its ELF, which has the source inside. */
+int compile_filter(const char *path, const struct compile_options *options);
+
+/* From the source inside an ELF to a shared object for this machine. */
+int compile_native(const char *name, const void *source, size_t size);
+
+#endif

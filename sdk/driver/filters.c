@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "filters.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tool.h"
+
+#define PACKS "lib/lbm/packs/"
+#define MAX_SOURCE_SIZE (16 << 20)
+
+void check(int result, bool verbose)
+{
+	if (!result)
+		return;
+	for (char *rest = verbose ? need(strdup(lbm_error_log())) : NULL; rest && *rest;) {
+		char *line = printable(strsep(&rest, "\n"));
+
+		fprintf(stderr, "%s\n", line);
+		free(line);
+	}
+	die("%s", lbm_error());
+}
+
+void filters_option(struct filters *filters, int option, const char *usage)
+{
+	switch (option) {
+	case 'S':
+		if (!strchr(optarg, '=') || *optarg == '=')
+			die_of_usage(usage, "--set takes NAME=VALUE, not \"%s\"", optarg);
+		words_add(&filters->settings, optarg);
+		break;
+	case 'I':
+		words_add(&filters->compile.includes, optarg);
+		break;
+	case 'D':
+		words_add(&filters->compile.defines, optarg);
+		break;
+	case 'v':
+		filters->verbose = true;
+		break;
+	default:
+		end_with_usage(usage, option);
+	}
+}
+
+static char *joined(char *list, const char *item, int length)
+{
+	char *longer = text_of("%s%s%.*s", list ?: "", list ? ", " : "", length, item);
+
+	free(list);
+	return longer;
+}
+
+static _Noreturn void die_of_unknown(const char *argument)
+{
+	char *folder = own_path(PACKS), *names = NULL;
+	glob_t packs = {};
+
+	glob(text_of("%s*/*.o", folder), 0, NULL, &packs);
+	for (size_t i = 0; i < packs.gl_pathc; i++) {
+		const char *name = packs.gl_pathv[i] + strlen(folder);
+
+		names = joined(names, name, (int)(strlen(name) - strlen(".o")));
+	}
+	die("%s: no such file or pack; the packs are: %s", argument, names ?: "none");
+}
+
+/* A pack's name has no dot, and wins over a file: a folder cannot pass its own off as ours. */
+static int open_pack(const char *name)
+{
+	char *relative = text_of(PACKS "%s.o", name), *path = own_path(relative);
+	int fd = *name == '/' || strchr(name, '.') ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+
+	free(relative);
+	free(path);
+	return fd;
+}
+
+static int open_file(const char *path, const struct compile_options *options)
+{
+	const char *suffix = strrchr(path, '.');
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+
+	if (fd < 0 && errno == ENOENT)
+		die_of_unknown(path);
+	if (fd < 0 || fstat(fd, &status))
+		die("cannot read %s: %s", path, strerror(errno));
+	if (!suffix || strcasecmp(suffix, ".c") != 0 || !S_ISREG(status.st_mode))
+		return fd;
+	close(fd);
+	if (status.st_size > MAX_SOURCE_SIZE)
+		die("%s is too large for a filter's source: the limit is %d MiB", path,
+		    MAX_SOURCE_SIZE >> 20);
+	return compile_filter(path, options);
+}
+
+int filters_add(struct filters *filters, const char *argument)
+{
+	int fd = open_pack(argument);
+	bool is_pack = fd >= 0;
+
+	if (!is_pack)
+		fd = open_file(argument, &filters->compile);
+	filters->objects =
+		need(reallocarray(filters->objects, filters->count + 1, sizeof(struct lbm_object *)));
+	check(lbm_object_open(fd, argument, is_pack, &filters->objects[filters->count++]),
+	      filters->verbose);
+	return fd;
+}
+
+static _Noreturn void die_of_setting(const struct filters *filters, const char *name)
+{
+	char *names = NULL;
+	const char *param;
+
+	for (size_t i = 0; i < filters->count; i++)
+		for (size_t p = 0; (param = lbm_object_param(filters->objects[i], p)); p++)
+			names = joined(names, param, (int)strlen(param));
+	die("no filter has a parameter named %s; they have: %s", name, names ?: "none");
+}
+
+static void apply_setting(const struct filters *filters, const char *setting)
+{
+	char *name = need(strndup(setting, strcspn(setting, "=")));
+	bool applied = false;
+
+	for (size_t i = 0; i < filters->count; i++) {
+		int result = lbm_object_set(filters->objects[i], name, setting + strlen(name) + 1);
+
+		if (result != -ENOENT)
+			check(result, false);
+		applied |= !result;
+	}
+	if (!applied)
+		die_of_setting(filters, name);
+	free(name);
+}
+
+void filters_open(struct filters *filters, char *const *arguments, int count)
+{
+	for (int i = 0; i < count; i++)
+		close(filters_add(filters, arguments[i]));
+	for (size_t i = 0; i < filters->settings.count; i++)
+		apply_setting(filters, filters->settings.items[i]);
+}
+
+void filters_close(struct filters *filters)
+{
+	for (size_t i = 0; i < filters->count; i++)
+		lbm_object_close(filters->objects[i]);
+	free(filters->objects);
+	free(filters->settings.items);
+	free(filters->compile.includes.items);
+	free(filters->compile.defines.items);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* FILTER arguments: a C file, a compiled ELF or a pack's name, and the options about them. */
+#ifndef LBM_FILTERS_H
+#define LBM_FILTERS_H
+
+#include <getopt.h>
+#include <lbm.h>
+
+#include "compile.h"
+
+#define COMPILE_SHORT_OPTIONS "D:I:"
+#define COMPILE_HELP                                           \
+	"  -I FOLDER         look for a C file's headers there\n" \
+	"  -D NAME[=VALUE]   define a macro for a C file\n"
+
+#define FILTER_SHORT_OPTIONS COMPILE_SHORT_OPTIONS "v"
+#define FILTER_LONG_OPTIONS \
+	{ "set", required_argument, NULL, 'S' }, { "verbose", no_argument, NULL, 'v' }
+#define FILTER_HELP                                              \
+	"  --set NAME=VALUE  set a parameter of the filters\n" COMPILE_HELP \
+	"  -v, --verbose     show the verifier's log after a refusal\n"
+
+struct filters {
+	struct compile_options compile;
+	struct words settings;
+	bool verbose;
+	struct lbm_object **objects;
+	size_t count;
+};
+
+/* Takes what getopt_long() returned; ends the program on --help or an unknown option. */
+void filters_option(struct filters *filters, int option, const char *usage);
+
+/* Adds one FILTER, and returns a descriptor of its ELF. */
+int filters_add(struct filters *filters, const char *argument);
+
+/* Adds each FILTER, and applies the settings. */
+void filters_open(struct filters *filters, char *const *arguments, int count);
+void filters_close(struct filters *filters);
+
+/* Ends the program with liblbm's message, if @result is a failure. */
+void check(int result, bool verbose);
+
+#endif
