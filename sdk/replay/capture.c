@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture.h"
+
+#include <wiretap/wtap.h>
+#include <wsutil/buffer.h>
+#include <wsutil/wslog.h>
+
+struct capture {
+	wtap *file;
+	wtap_rec record;
+	Buffer buffer;
+	u64 frames;
+	char *damage;
+	wtap_dumper *copy;
+	const char *copy_path;
+	wtap_dump_params copy_params;
+};
+
+static char *describe_error(int err, const char *detail)
+{
+	return text_of("%s%s%s", wtap_strerror(err), detail ? ": " : "", detail ?: "");
+}
+
+struct capture *capture_open(const char *path)
+{
+	struct capture *capture = g_new0(struct capture, 1);
+	char *detail = NULL;
+	int err;
+
+	ws_log_init("lbm", NULL);
+	wtap_init(FALSE);
+	capture->file = wtap_open_offline(path, WTAP_TYPE_AUTO, &err, &detail, FALSE);
+	if (!capture->file && err == WTAP_ERR_FILE_UNKNOWN_FORMAT)
+		die("%s is not a capture that replay reads; save it as pcap or pcapng", path);
+	if (!capture->file && err == WTAP_ERR_SHORT_READ)
+		die("%s is cut short inside its header; copy or record it again", path);
+	if (!capture->file)
+		die("cannot read %s: %s", path, describe_error(err, detail));
+	wtap_rec_init(&capture->record);
+	ws_buffer_init(&capture->buffer, 1 << 16);
+	return capture;
+}
+
+bool capture_next(struct capture *capture, struct frame *frame)
+{
+	const wtap_rec *record = &capture->record;
+	char *detail = NULL;
+	gint64 offset;
+	int err;
+
+	wtap_rec_reset(&capture->record);
+	if (!wtap_read(capture->file, &capture->record, &capture->buffer, &err, &detail, &offset)) {
+		if (err == WTAP_ERR_SHORT_READ)
+			capture->damage = text_of("is cut short after frame %llu", capture->frames);
+		else if (err)
+			capture->damage = text_of("is damaged after frame %llu (%s)", capture->frames,
+						  describe_error(err, detail));
+		return false;
+	}
+	*frame = (struct frame){ .number = ++capture->frames, .encapsulation = WTAP_ENCAP_UNKNOWN };
+	if (record->rec_type == REC_TYPE_PACKET) {
+		frame->time = (u64)record->ts.secs * 1000000000 + record->ts.nsecs;
+		frame->encapsulation = record->rec_header.packet_header.pkt_encap;
+		frame->bytes = ws_buffer_start_ptr(&capture->buffer);
+		frame->size = record->rec_header.packet_header.caplen;
+	}
+	return true;
+}
+
+const char *capture_damage(const struct capture *capture)
+{
+	return capture->damage;
+}
+
+const char *encapsulation_name(int encapsulation)
+{
+	return wtap_encap_description(encapsulation);
+}
+
+static void check_write(const struct capture *capture, bool written, int err, const char *detail)
+{
+	if (!written)
+		die("cannot write %s: %s", capture->copy_path, describe_error(err, detail));
+}
+
+/* A pcapng file can describe another interface anywhere. */
+static void copy_interfaces(struct capture *capture)
+{
+	wtap_block_t interface;
+	char *detail = NULL;
+	int err = 0;
+
+	while ((interface = wtap_get_next_interface_description(capture->file))) {
+		bool written = wtap_dump_add_idb(capture->copy, interface, &err, &detail);
+
+		check_write(capture, written, err, detail);
+	}
+}
+
+void capture_copy_to(struct capture *capture, int fd, const char *path)
+{
+	char *detail = NULL;
+	int err = 0;
+
+	capture->copy_path = path;
+	wtap_dump_params_init_no_idbs(&capture->copy_params, capture->file);
+	/* The capture's decryption secrets are no part of what was dropped. */
+	wtap_dump_params_discard_decryption_secrets(&capture->copy_params);
+	capture->copy = wtap_dump_fdopen(fd, wtap_pcapng_file_type_subtype(), WTAP_UNCOMPRESSED,
+					 &capture->copy_params, &err, &detail);
+	check_write(capture, capture->copy, err, detail);
+}
+
+void capture_copy(struct capture *capture, const char *comment)
+{
+	wtap_rec *record = &capture->record;
+	char *detail = NULL;
+	bool written;
+	int err = 0;
+
+	if (!capture->copy)
+		return;
+	copy_interfaces(capture);
+	record->block = record->block ?: wtap_block_create(WTAP_BLOCK_PACKET);
+	wtap_block_add_string_option(record->block, OPT_COMMENT, comment, strlen(comment));
+	written = wtap_dump(capture->copy, record, ws_buffer_start_ptr(&capture->buffer), &err, &detail);
+	check_write(capture, written, err, detail);
+}
+
+void capture_close(struct capture *capture)
+{
+	char *detail = NULL;
+	int err = 0;
+
+	if (capture->copy) {
+		bool written;
+
+		copy_interfaces(capture);
+		written = wtap_dump_close(capture->copy, NULL, &err, &detail);
+		check_write(capture, written, err, detail);
+		wtap_dump_params_cleanup(&capture->copy_params);
+	}
+	wtap_rec_cleanup(&capture->record);
+	ws_buffer_free(&capture->buffer);
+	wtap_close(capture->file);
+	free(capture->damage);
+	g_free(capture);
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The filters of a replay, each with its subsystem and what it needs filled. */
+#include "replay.h"
+
+static const struct subsystem *const subsystems[] = { &usb_subsystem };
+
+const struct subsystem *subsystem_at(size_t index)
+{
+	return index < ARRAY_SIZE(subsystems) ? subsystems[index] : NULL;
+}
+
+/* Of the context that this program was built with. */
+struct lbm_fields own_layout(const char *subsystem)
+{
+	g_autofree char *relative = text_of("lib/lbm/contexts/%s.o", subsystem);
+	g_autofree char *path = own_path(relative);
+	struct btf *btf = btf__parse(path, NULL);
+	struct lbm_fields fields;
+
+	if (!btf || lbm_fields_read(btf, subsystem, &fields))
+		die("cannot read %s; install LBM's SDK again", path);
+	btf__free(btf);
+	return fields;
+}
+
+static void add_filter(struct replay *replay, const struct lbm_object *object,
+		       const struct lbm_filter_record *record)
+{
+	struct lbm_filter filter = { record, object };
+	struct lbm_fields layout;
+	struct lbm_usage usage;
+
+	for (size_t i = 0; i < ARRAY_SIZE(subsystems); i++)
+		if (!strcmp(subsystems[i]->name, record->subsystem))
+			filter.subsystem = subsystems[i];
+	if (!filter.subsystem)
+		die("%s: filter %s is for %s, which replay does not know; upgrade LBM",
+		    object->source, record->name, record->subsystem);
+
+	layout = own_layout(record->subsystem);
+	check(lbm_usage_read(object, record, &layout, &usage), false);
+	lbm_fields_free(&layout);
+	if (usage.foreign_symbol)
+		die("%s: filter %s uses %s, which the kernel would refuse; filters may call only "
+		    "the helpers in lbm_helpers.h",
+		    object->source, record->name, usage.foreign_symbol);
+	for (unsigned int kind = 0; kind < LBM_MAX_KINDS; kind++)
+		filter.needs[kind] = filter.subsystem->needs(usage.reads, kind);
+	replay->filters = g_renew(struct lbm_filter, replay->filters, replay->filter_count + 1);
+	replay->filters[replay->filter_count++] = filter;
+}
+
+void replay_open_filters(struct replay *replay, char *const *arguments, int count)
+{
+	struct filters *opened = &replay->arguments;
+
+	filters_open(opened, arguments, count);
+	check(lbm_check_unique_names(opened->objects, opened->count), false);
+	for (size_t i = 0; i < opened->count; i++)
+		for (size_t f = 0; f < opened->objects[i]->filter_count; f++)
+			add_filter(replay, opened->objects[i], &opened->objects[i]->filters[f]);
+}
+
+/* Bytes that the capture did not keep are no ground for a drop. */
+void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, const char *reason)
+{
+	if (fault == LBM_FAULT_UNREADABLE)
+		filter->verdict = VERDICT_UNKNOWN;
+	else
+		filter->verdict = dropped || fault ? VERDICT_DROP : VERDICT_ALLOW;
+	filter->reason = reason ?: "";
+}

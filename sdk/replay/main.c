@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "capture.h"
+
+static const char usage[] =
+	"usage: lbm replay [--json] [--kernel] [-w OUT] [--set NAME=VALUE]... CAPTURE FILTER...\n"
+	"       lbm replay --packets CAPTURE\n\n"
+	"Shows which frames of a capture the filters would drop.\n\n"
+	"  --json            an object for each dropped frame, and one with the totals\n"
+	"  --kernel          ask the loaded modules; needs root, and touches no real traffic\n"
+	"  -w, --write OUT   write the dropped frames as pcapng, with the reasons as comments\n"
+	"  --packets         judge nothing; print each packet as replay understands it\n" FILTER_HELP;
+
+struct job {
+	struct replay replay;
+	const struct engine *engine;
+	const char *path;
+	const char *copy_path;
+	bool json;
+	bool packets_only;
+	struct capture *capture;
+	int first_encapsulation;
+	u64 frames, decoded, judged, dropped, incomplete;
+};
+
+static void report_drop(struct job *job, const struct frame *frame)
+{
+	g_autoptr(GString) comment = g_string_new(NULL);
+	json_t *first = NULL, *others = NULL;
+
+	for (size_t i = 0; i < job->replay.filter_count; i++) {
+		const struct lbm_filter *filter = &job->replay.filters[i];
+		g_autofree char *reason = NULL;
+
+		if (!filter->wanted || filter->verdict != VERDICT_DROP)
+			continue;
+		reason = printable(filter->reason);
+		g_string_append_printf(comment, "%s%s%s%s", comment->len ? "; " : "",
+				       filter->record->name, *reason ? ": " : "", reason);
+		if (job->json && !first) {
+			first = json_pack("{sI ss ss}", "frame", (json_int_t)frame->number, "filter",
+					  filter->record->name, "reason", reason);
+		} else if (job->json) {
+			others = others ?: json_array();
+			json_array_append_new(others, json_pack("{ss ss}", "filter",
+								filter->record->name, "reason", reason));
+		}
+	}
+	if (others)
+		json_object_set_new(first, "also", others);
+	if (job->json)
+		print_json(first);
+	else
+		printf("frame %llu: dropped by %s\n", frame->number, comment->str);
+	capture_copy(job->capture, comment->str);
+}
+
+static void judge(struct job *job, const struct frame *frame, struct packet *packet)
+{
+	struct replay *replay = &job->replay;
+	bool wanted = false, dropped = false, unknown = false;
+	u32 needs = 0;
+
+	for (size_t i = 0; i < replay->filter_count; i++) {
+		struct lbm_filter *filter = &replay->filters[i];
+
+		filter->wanted = filter->subsystem == packet->subsystem &&
+				 lbm_wants(filter->record->wants, packet->kind, packet->dir);
+		wanted |= filter->wanted;
+		needs |= filter->wanted ? filter->needs[packet->kind] : 0;
+	}
+	if (!wanted)
+		return;
+	if (!packet->subsystem->fill(packet, needs)) {
+		job->incomplete++;
+		return;
+	}
+
+	job->engine->judge(replay, packet);
+	for (size_t i = 0; i < replay->filter_count; i++) {
+		dropped |= replay->filters[i].wanted && replay->filters[i].verdict == VERDICT_DROP;
+		unknown |= replay->filters[i].wanted && replay->filters[i].verdict == VERDICT_UNKNOWN;
+	}
+	job->incomplete += unknown && !dropped;
+	job->judged += dropped || !unknown;
+	job->dropped += dropped;
+	if (dropped)
+		report_drop(job, frame);
+}
+
+static void print_packet(const struct frame *frame, struct packet *packet)
+{
+	json_t *object = need(json_pack("{sI sI ss ss sI}", "frame", (json_int_t)frame->number, "time",
+					(json_int_t)frame->time, "subsystem", packet->subsystem->name,
+					"direction", packet->dir == LBM_RX ? "rx" : "tx", "device",
+					(json_int_t)packet->run.peer->number));
+
+	packet->subsystem->fill(packet, 0);
+	json_object_update_new(object, packet->subsystem->describe(packet));
+	print_json(object);
+}
+
+static void read_frames(struct job *job)
+{
+	struct frame frame;
+
+	while (capture_next(job->capture, &frame)) {
+		struct packet packet;
+		size_t i = 0;
+
+		guarded_frame = job->frames = frame.number;
+		if (job->first_encapsulation <= 0)
+			job->first_encapsulation = frame.encapsulation;
+		while ((packet.subsystem = subsystem_at(i++)) && !packet.subsystem->decode(&frame, &packet))
+			;
+		if (!packet.subsystem)
+			continue;
+		job->decoded++;
+		if (job->packets_only)
+			print_packet(&frame, &packet);
+		else
+			judge(job, &frame, &packet);
+	}
+}
+
+static _Noreturn void die_of_nothing(const struct job *job)
+{
+	const struct subsystem *subsystem =
+		job->replay.filter_count ? job->replay.filters[0].subsystem : subsystem_at(0);
+	const char *damage = capture_damage(job->capture);
+
+	if (damage)
+		die("%s %s, before any packet to judge; copy or record it again", job->path, damage);
+	if (!job->frames)
+		die("%s has no frames; record it again while the device is in use", job->path);
+	if (job->incomplete)
+		die("%s lacks payload that the filters read, in every packet that they apply to; "
+		    "record it with a larger snapshot length",
+		    job->path);
+	if (job->decoded)
+		die("%s has nothing that the filters apply to: none of its %llu packets is of a "
+		    "kind and direction that their LBM_FILTER asks for",
+		    job->path, job->decoded);
+	die("%s has nothing that the filters apply to: its frames are \"%s\", and %s packets come "
+	    "from %s, less those of root hubs",
+	    job->path, encapsulation_name(job->first_encapsulation), subsystem->name,
+	    subsystem->formats);
+}
+
+static void report_totals(const struct job *job)
+{
+	u64 skipped = job->frames - job->judged;
+
+	if (job->json)
+		print_json(json_pack("{sI sI sI so*}", "packets", (json_int_t)job->judged, "dropped",
+				     (json_int_t)job->dropped, "skipped", (json_int_t)skipped,
+				     "truncated", capture_damage(job->capture) ? json_true() : NULL));
+	else
+		printf("%llu packets, %llu dropped, %llu skipped\n", job->judged, job->dropped,
+		       skipped);
+	if (job->incomplete)
+		complain("%llu of the skipped frames lack payload that a filter reads; record with a "
+			 "larger snapshot length",
+			 job->incomplete);
+}
+
+/* Returns EXIT_SUCCESS, or EXIT_PARTIAL if the results cover only part of the capture. */
+#define EXIT_PARTIAL 3
+
+static int run(struct job *job, int copy_fd)
+{
+	int status = EXIT_SUCCESS;
+
+	if (copy_fd >= 0)
+		capture_copy_to(job->capture, copy_fd, job->copy_path);
+	if (!job->packets_only)
+		job->engine->start(&job->replay);
+	read_frames(job);
+	if (!(job->packets_only ? job->decoded : job->judged))
+		die_of_nothing(job);
+	if (!job->packets_only)
+		report_totals(job);
+	if (capture_damage(job->capture)) {
+		complain("%s %s; the results cover the frames up to there", job->path,
+			 capture_damage(job->capture));
+		status = EXIT_PARTIAL;
+	}
+	capture_close(job->capture);
+	return finish_output(status);
+}
+
+/* A confined process cannot rename the output into place, so its parent does. */
+static int run_with_copy(struct job *job)
+{
+	struct output output;
+	pid_t child;
+	int status;
+
+	refuse_to_overwrite(job->copy_path, job->path);
+	for (size_t i = 0; i < job->replay.arguments.count; i++)
+		refuse_to_overwrite(job->copy_path, job->replay.arguments.objects[i]->source);
+	output = output_open(job->copy_path);
+	child = fork();
+	if (!child)
+		_exit(run(job, output.fd));
+	if (child < 0 || waitpid(child, &status, 0) != child)
+		die("cannot start a process: %s", strerror(errno));
+	status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+	if (status != EXIT_FAILURE)
+		output_commit(&output);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		FILTER_LONG_OPTIONS,
+		{ "json", no_argument, NULL, 'j' },
+		{ "kernel", no_argument, NULL, 'k' },
+		{ "packets", no_argument, NULL, 'p' },
+		{ "write", required_argument, NULL, 'w' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	static struct job job = { .engine = &native_engine };
+	int option;
+
+	while ((option = getopt_long(argc, argv, FILTER_SHORT_OPTIONS "hw:", options, NULL)) != -1) {
+		if (option == 'j')
+			job.json = true;
+		else if (option == 'k')
+			job.engine = &kernel_engine;
+		else if (option == 'p')
+			job.packets_only = true;
+		else if (option == 'w')
+			job.copy_path = optarg;
+		else
+			filters_option(&job.replay.arguments, option, usage);
+	}
+	if (job.packets_only && (argc - optind != 1 || job.copy_path))
+		die_of_usage(usage, "--packets takes a capture and nothing else");
+	if (!job.packets_only && argc - optind < 2)
+		die_of_usage(usage, "name a capture and at least one filter");
+
+	job.path = argv[optind++];
+	job.capture = capture_open(job.path);
+	replay_open_filters(&job.replay, argv + optind, argc - optind);
+	return (job.copy_path ? run_with_copy(&job) : run(&job, -1)) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs filters in this process, built from the source that their ELF carries. */
+#include <dlfcn.h>
+
+#include "replay.h"
+
+static struct lbm_run *live_run;
+
+struct lbm_run *lbm_run_live(void)
+{
+	return live_run;
+}
+
+u32 lbm_run_budget(const struct lbm_run *run)
+{
+	return LBM_MAX_STEPS;
+}
+
+static int build(const struct lbm_object *object)
+{
+	const Elf_Data *source = lbm_section_data(object, LBM_SECTION_SOURCE);
+
+	if (!source)
+		die("%s does not carry its source, as what `lbm build` makes does; "
+		    "replay the C file, or use --kernel",
+		    object->source);
+	return compile_native(object->source, source->d_buf, source->d_size);
+}
+
+static void *symbol(const struct lbm_object *object, void *library, const char *name)
+{
+	void *address = dlsym(library, name);
+
+	if (!address)
+		die("%s: its native build lacks %s; use --kernel", object->source, name);
+	return address;
+}
+
+static void bind_object(struct replay *replay, const struct lbm_object *object, int fd)
+{
+	g_autofree char *path = text_of("/proc/self/fd/%d", fd);
+	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+
+	if (!library)
+		die("%s: cannot load its native build: %s", object->source, dlerror());
+	for (size_t i = 0; i < object->param_count; i++)
+		memcpy(symbol(object, library, object->params[i].name), object->params[i].value,
+		       object->params[i].size);
+	maps_create(object, library);
+	for (size_t i = 0; i < replay->filter_count; i++) {
+		struct lbm_filter *filter = &replay->filters[i];
+		g_autofree char *name = text_of(FILTER_SYMBOL_PREFIX "%s", filter->record->name);
+
+		if (filter->object == object)
+			filter->function = symbol(object, library, name);
+	}
+}
+
+static void start(struct replay *replay)
+{
+	const struct filters *opened = &replay->arguments;
+	g_autofree int *libraries = g_new(int, opened->count);
+
+	for (size_t i = 0; i < opened->count; i++)
+		libraries[i] = build(opened->objects[i]);
+	guard_start();
+	for (size_t i = 0; i < opened->count; i++)
+		bind_object(replay, opened->objects[i], libraries[i]);
+}
+
+static void judge(struct replay *replay, struct packet *packet)
+{
+	struct lbm_run *run = &packet->run;
+
+	live_run = run;
+	for (size_t i = 0; i < replay->filter_count; i++) {
+		struct lbm_filter *filter = &replay->filters[i];
+		int verdict;
+
+		if (!filter->wanted)
+			continue;
+		run->filter = filter;
+		run->turn = (struct lbm_turn){};
+		guarded_filter = filter;
+		verdict = filter->function(run->ctx);
+		guarded_filter = NULL;
+		set_verdict(filter, verdict != LBM_ALLOW, run->turn.fault, lbm_turn_reason(&run->turn));
+	}
+	live_run = NULL;
+	maps_end_packet();
+}
+
+const struct engine native_engine = { start, judge };

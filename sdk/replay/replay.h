@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LBM_REPLAY_H
+#define LBM_REPLAY_H
+
+#include <glib.h>
+
+#include "filters.h"
+#include "internal.h"
+#include "lbm_run.h"
+#include "tool.h"
+
+/* One record of a capture. */
+struct frame {
+	u64 number;
+	u64 time; /* nanoseconds */
+	int encapsulation; /* WTAP_ENCAP_* */
+	const u8 *bytes;
+	u32 size;
+};
+
+struct packet {
+	const struct subsystem *subsystem;
+	unsigned int kind;
+	unsigned int dir;
+	struct lbm_run run; /* all but the length, which fill() sets */
+};
+
+/* A device of the capture. */
+struct lbm_peer {
+	u64 number;
+	GHashTable *states; /* by filter */
+};
+
+/* What replay needs to know of a family of peripherals. */
+struct subsystem {
+	const char *name;
+	const char *formats; /* those that it reads, for messages */
+	/* False if the frame is not its, or is no whole packet that the module would see. */
+	bool (*decode)(const struct frame *frame, struct packet *packet);
+	u32 (*needs)(const u8 *reads, unsigned int kind);
+	/* False if the capture lacks bytes that @needs asks for. */
+	bool (*fill)(struct packet *packet, u32 needs);
+	/* The filled packet in the format of the module's LBM_IOC_TRY. */
+	void (*serialize)(const struct packet *packet, GByteArray *bytes);
+	/* The filled packet, for --packets. */
+	json_t *(*describe)(const struct packet *packet);
+};
+
+extern const struct subsystem usb_subsystem;
+
+struct lbm_filter {
+	const struct lbm_filter_record *record;
+	const struct lbm_object *object;
+	const struct subsystem *subsystem;
+	u32 needs[LBM_MAX_KINDS];
+	int (*function)(const void *ctx);
+
+	/* Of the current packet: */
+	bool wanted;
+	enum { VERDICT_ALLOW, VERDICT_DROP, VERDICT_UNKNOWN } verdict;
+	const char *reason;
+};
+
+struct replay {
+	struct filters arguments;
+	struct lbm_filter *filters;
+	size_t filter_count;
+};
+
+/* What runs the filters. judge() gives a verdict to each that wants the packet. */
+struct engine {
+	void (*start)(struct replay *replay);
+	void (*judge)(struct replay *replay, struct packet *packet);
+};
+
+extern const struct engine native_engine, kernel_engine;
+
+/* filters.c */
+const struct subsystem *subsystem_at(size_t index);
+void replay_open_filters(struct replay *replay, char *const *arguments, int count);
+struct lbm_fields own_layout(const char *subsystem);
+void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, const char *reason);
+
+/* peer.c */
+void peer_start(struct lbm_peer *peer);
+void peer_end(struct lbm_peer *peer);
+
+/* maps.c */
+void maps_create(const struct lbm_object *object, void *library);
+void maps_end_packet(void);
+
+/* guard.c */
+void guard_start(void);
+extern const struct lbm_filter *volatile guarded_filter;
+extern volatile u64 guarded_frame;
+
+#endif

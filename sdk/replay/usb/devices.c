@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which device has which address, and where it is plugged in. */
+#include <linux/usb/ch11.h>
+
+#include "transfer.h"
+
+#define MAX_DEVICES 16384
+
+struct bus {
+	struct device *devices[256];
+	/* The port that was reset last, until a device on it speaks. */
+	char reset_path[sizeof(((struct __lbm_usb *)0)->devpath)];
+	u8 reset_port;
+};
+
+static struct bus *buses[1 << 16];
+static unsigned int device_count;
+
+static struct bus *bus_of(u16 number)
+{
+	return buses[number] = buses[number] ?: g_new0(struct bus, 1);
+}
+
+static void unplug(struct device **place)
+{
+	struct device *device = *place;
+
+	if (!device)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(device->configurations); i++)
+		g_bytes_unref(device->configurations[i]);
+	peer_end(&device->peer);
+	g_free(device);
+	device_count--;
+	*place = NULL;
+}
+
+static void set_ports(struct __lbm_usb *ctx, u32 ports)
+{
+	size_t used = 0;
+
+	for (; ports >> 28 && used < sizeof(ctx->devpath); ports <<= 4) {
+		ctx->portnum = ports >> 28;
+		used += snprintf(ctx->devpath + used, sizeof(ctx->devpath) - used, "%s%u",
+				 used ? "." : "", ctx->portnum);
+	}
+}
+
+static struct device *plug(struct bus *bus, const struct transfer *transfer, u64 time)
+{
+	struct device *device = g_new0(struct device, 1);
+	struct __lbm_usb *ctx = &device->ctx;
+
+	if (++device_count > MAX_DEVICES)
+		die("the capture has more than %d devices at once, which is the limit", MAX_DEVICES);
+	peer_start(&device->peer);
+	device->active = -1;
+	ctx->busnum = transfer->bus;
+	ctx->devnum = transfer->address;
+	ctx->speed = transfer->speed;
+	ctx->plugtime = time / 1000000;
+	ctx->portnum = bus->reset_port;
+	memcpy(ctx->devpath, bus->reset_path, sizeof(ctx->devpath));
+	bus->reset_port = 0;
+	memset(bus->reset_path, 0, sizeof(bus->reset_path));
+	set_ports(ctx, transfer->ports);
+	return device;
+}
+
+/* One that is reset returns to its address, and stays the same device, as in the kernel. */
+void device_set_address(struct device *device, u8 address)
+{
+	struct bus *bus = bus_of(device->ctx.busnum);
+	struct device **place = &bus->devices[address];
+
+	if (device != bus->devices[0] || !address)
+		return;
+	if (*place && *device->ctx.devpath && !strcmp((*place)->ctx.devpath, device->ctx.devpath)) {
+		unplug(&bus->devices[0]);
+		return;
+	}
+	unplug(place);
+	*place = device;
+	bus->devices[0] = NULL;
+	device->ctx.devnum = address;
+}
+
+struct device *device_of(const struct transfer *transfer, u64 time)
+{
+	struct bus *bus = bus_of(transfer->bus);
+	struct device **place = &bus->devices[transfer->address];
+
+	/* An xHCI controller sets the address itself, so the capture does not show it. */
+	if (!*place && bus->devices[0])
+		device_set_address(bus->devices[0], transfer->address);
+	if (!*place)
+		*place = plug(bus, transfer, time);
+	return *place;
+}
+
+/* A hub's requests tell where the next device is, and when one has gone. */
+void device_note_hub_request(const struct transfer *transfer)
+{
+	struct bus *bus = bus_of(transfer->bus);
+	const struct device *hub = bus->devices[transfer->address];
+	const char *parent = hub ? hub->ctx.devpath : "";
+	const u8 *setup = transfer->setup, port = setup[4];
+	char path[sizeof(bus->reset_path)] = "";
+
+	if (setup[0] != USB_RT_PORT)
+		return;
+	if (transfer->root_hub || *parent)
+		g_snprintf(path, sizeof(path), "%s%s%u", parent, *parent ? "." : "", port);
+
+	if (setup[1] == USB_REQ_SET_FEATURE && le16_at(setup + 2) == USB_PORT_FEAT_RESET) {
+		memcpy(bus->reset_path, path, sizeof(path));
+		bus->reset_port = port;
+	} else if (setup[1] == USB_REQ_CLEAR_FEATURE && *path &&
+		   le16_at(setup + 2) == USB_PORT_FEAT_C_CONNECTION) {
+		for (size_t i = 0; i < ARRAY_SIZE(bus->devices); i++)
+			if (bus->devices[i] && !strcmp(bus->devices[i]->ctx.devpath, path))
+				unplug(&bus->devices[i]);
+	}
+}

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Submissions in flight. Only they have the setup packet and the length asked
+ * for. Some never complete in a capture, so the table is of fixed size, and the
+ * oldest in a row gives way.
+ */
+#include "transfer.h"
+
+#define ROW_BITS 12
+#define ROW_SIZE 8
+
+struct slot {
+	u64 id;
+	u64 age; /* 0 if free */
+	u32 endpoint;
+	struct submission submission;
+};
+
+static struct slot rows[1 << ROW_BITS][ROW_SIZE];
+
+/* Recorders disagree on the direction bit of a control endpoint. */
+static u32 endpoint_key(const struct transfer *transfer)
+{
+	u8 mask = transfer->pipe == LBM_USB_PIPE_CONTROL ? USB_ENDPOINT_NUMBER_MASK : 0xff;
+
+	return (u32)transfer->bus << 16 | (u32)transfer->address << 8 | (transfer->endpoint & mask);
+}
+
+static struct slot *row_of(const struct transfer *transfer)
+{
+	return rows[(transfer->id + endpoint_key(transfer)) * 0x9e3779b97f4a7c15 >> (64 - ROW_BITS)];
+}
+
+static struct slot *slot_of(const struct transfer *transfer)
+{
+	struct slot *row = row_of(transfer);
+
+	for (int i = 0; i < ROW_SIZE; i++)
+		if (row[i].age && row[i].id == transfer->id && row[i].endpoint == endpoint_key(transfer))
+			return &row[i];
+	return NULL;
+}
+
+void submission_remember(const struct transfer *transfer)
+{
+	static u64 clock;
+	struct slot *slot = slot_of(transfer), *row = row_of(transfer);
+
+	if (!slot) {
+		slot = row;
+		for (int i = 1; slot->age && i < ROW_SIZE; i++)
+			slot = row[i].age < slot->age ? &row[i] : slot;
+	}
+	*slot = (struct slot){ transfer->id, ++clock, endpoint_key(transfer) };
+	slot->submission.has_setup = transfer->has_setup;
+	slot->submission.length = transfer->urb.transfer_buffer_length;
+	memcpy(slot->submission.setup, transfer->setup, sizeof(transfer->setup));
+}
+
+const struct submission *submission_find(const struct transfer *transfer)
+{
+	const struct slot *slot = slot_of(transfer);
+
+	return slot ? &slot->submission : NULL;
+}
+
+void submission_forget(const struct transfer *transfer)
+{
+	struct slot *slot = slot_of(transfer);
+
+	if (slot)
+		slot->age = 0;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a captured frame to the URB that lbm_usb would have seen. */
+#include <wiretap/wtap.h>
+
+#include "transfer.h"
+
+static struct usb_iso_packet_descriptor frames[LBM_USB_MAX_TRIAL_FRAMES];
+static struct transfer transfer;
+static struct device *device;
+static u64 now;
+
+/* A reply changes what is known of its device only after it has been judged. */
+static struct {
+	struct device *device;
+	u8 setup[8];
+	u32 size;
+	u8 data[UINT16_MAX];
+} lesson;
+
+static bool decode_event(const struct frame *frame)
+{
+	transfer = (struct transfer){ .urb.iso_frame_desc = frames };
+	switch (frame->encapsulation) {
+	case WTAP_ENCAP_USB_LINUX:
+		return decode_usbmon(frame, false, &transfer);
+	case WTAP_ENCAP_USB_LINUX_MMAPPED:
+		return decode_usbmon(frame, true, &transfer);
+	case WTAP_ENCAP_USBPCAP:
+		return decode_usbpcap(frame, &transfer);
+	case WTAP_ENCAP_USB_DARWIN:
+		return decode_darwin(frame, &transfer);
+	default:
+		return false;
+	}
+}
+
+/* A decoder leaves the event's one length in transfer_buffer_length. */
+static void pair_with_submission(void)
+{
+	struct urb *urb = &transfer.urb;
+	const struct submission *submission;
+
+	if (transfer.dir == LBM_TX) {
+		urb->unlinked = 0;
+		submission_remember(&transfer);
+		return;
+	}
+	urb->actual_length = urb->transfer_buffer_length;
+	submission = submission_find(&transfer);
+	if (!submission)
+		return;
+	if (submission->has_setup)
+		transfer_set_setup(&transfer, submission->setup);
+	urb->transfer_buffer_length = max_t(u32, submission->length, urb->actual_length);
+	submission_forget(&transfer);
+}
+
+static void complete_urb(void)
+{
+	struct urb *urb = &transfer.urb;
+	bool in = transfer.endpoint & USB_DIR_IN;
+
+	if (transfer.has_setup) {
+		urb->setup_packet = transfer.setup;
+		urb->transfer_buffer_length = le16_at(transfer.setup + 6);
+		in = (transfer.setup[0] & USB_DIR_IN) && urb->transfer_buffer_length;
+	}
+	if (transfer.pipe == LBM_USB_PIPE_ISOCHRONOUS)
+		urb->transfer_buffer_length = max_t(u32, urb->transfer_buffer_length, transfer.captured);
+	urb->transfer_flags = (urb->transfer_flags & ~URB_DIR_IN) | (in ? URB_DIR_IN : 0);
+}
+
+static void keep_lesson(void)
+{
+	const struct urb *urb = &transfer.urb;
+
+	if (!transfer.has_setup || transfer.dir != LBM_RX || urb->unlinked)
+		return;
+	lesson.device = device;
+	lesson.size = min(transfer.captured, lbm_usb_payload_length(urb, transfer.pipe, LBM_RX));
+	memcpy(lesson.setup, transfer.setup, sizeof(lesson.setup));
+	memcpy(lesson.data, urb->transfer_buffer, lesson.size);
+}
+
+/* The kernel configures a device, and lets drivers use it, only once it knows it. */
+static bool follows_enumeration(void)
+{
+	return !transfer.has_setup || (transfer.setup[0] & USB_TYPE_MASK) != USB_TYPE_STANDARD ||
+	       transfer.setup[1] == USB_REQ_SET_CONFIGURATION;
+}
+
+static bool decode(const struct frame *frame, struct packet *packet)
+{
+	if (lesson.device)
+		descriptors_learn(lesson.device, lesson.setup, lesson.data, lesson.size);
+	lesson.device = NULL;
+	if (!decode_event(frame))
+		return false;
+	pair_with_submission();
+	if (transfer.never_sent || (transfer.pipe == LBM_USB_PIPE_CONTROL && !transfer.has_setup))
+		return false;
+	if (transfer.has_setup && transfer.dir == LBM_TX)
+		device_note_hub_request(&transfer);
+	if (transfer.root_hub)
+		return false;
+
+	complete_urb();
+	now = frame->time;
+	device = device_of(&transfer, now);
+	device->ctx.enumerated |= device->ctx.bLength && follows_enumeration();
+	keep_lesson();
+	packet->kind = transfer.pipe;
+	packet->dir = transfer.dir;
+	packet->run = (struct lbm_run){
+		.ctx = &device->ctx,
+		.packet = &transfer.urb,
+		.readable = lbm_usb_readable(&transfer.urb, transfer.pipe, transfer.dir,
+					     transfer.captured),
+		.copy = lbm_usb_copy,
+		.peer = &device->peer,
+	};
+	return true;
+}
+
+/* All but data[] is always filled, as --kernel sends it on from there. */
+static bool fill(struct packet *packet, u32 needs)
+{
+	struct __lbm_usb *ctx = &device->ctx;
+
+	memset(ctx, 0, offsetof(struct __lbm_usb, has_interface));
+	ctx->time = now;
+	lbm_usb_set_endpoint(ctx, transfer.pipe, transfer.endpoint, transfer.dir);
+	lbm_usb_set_interface(ctx, descriptors_interface(device, &transfer), "");
+	needs |= LBM_USB_NEED_LENGTHS | LBM_USB_NEED_URB | (transfer.has_setup ? LBM_USB_NEED_SETUP : 0);
+	return lbm_usb_fill(ctx, &packet->run, transfer.dir, needs);
+}
+
+static void serialize(const struct packet *packet, GByteArray *bytes)
+{
+	struct lbm_usb_trial trial = { device->ctx, transfer.captured };
+
+	memset(trial.ctx.data, 0, sizeof(trial.ctx.data));
+	g_byte_array_append(bytes, (const u8 *)&trial, sizeof(trial));
+	g_byte_array_append(bytes, (const u8 *)frames, trial.ctx.number_of_packets * sizeof(*frames));
+	g_byte_array_append(bytes, transfer.urb.transfer_buffer, transfer.captured);
+}
+
+static json_t *json_base64(const u8 *bytes, size_t size)
+{
+	g_autofree char *text = g_base64_encode(bytes, size);
+
+	return json_string(text);
+}
+
+static json_t *describe(const struct packet *packet)
+{
+	const struct __lbm_usb *ctx = &device->ctx;
+	u32 size = min(packet->run.length, packet->run.readable);
+	g_autofree u8 *data = g_malloc0((size_t)size + 1);
+
+	if (!lbm_usb_copy(&packet->run, 0, data, size))
+		size = 0;
+	return json_pack("{si si si si si si sI so* so}", "busnum", ctx->busnum, "devnum", ctx->devnum,
+			 "speed", ctx->speed, "pipe", ctx->pipe, "endpoint", ctx->endpoint, "status",
+			 ctx->status, "data_length", (json_int_t)ctx->data_length, "request",
+			 ctx->setup_packet ? json_base64(ctx->request, sizeof(ctx->request)) : NULL,
+			 "data", json_base64(data, size));
+}
+
+const struct subsystem usb_subsystem = {
+	.name = "usb",
+	.formats = "usbmon, USBPcap and macOS captures",
+	.decode = decode,
+	.needs = lbm_usb_needs,
+	.fill = fill,
+	.serialize = serialize,
+	.describe = describe,
+};

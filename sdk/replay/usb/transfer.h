@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LBM_USB_TRANSFER_H
+#define LBM_USB_TRANSFER_H
+
+#include "replay.h"
+#include "usb/packet.h"
+
+/* One event of a URB, whichever system recorded it. */
+struct transfer {
+	u64 id; /* pairs a completion with its submission */
+	unsigned int dir;
+	enum lbm_usb_pipe pipe;
+	u16 bus;
+	u8 address;
+	u8 endpoint; /* with USB_DIR_IN, on a control endpoint too */
+	bool root_hub;
+	bool never_sent; /* its submission failed, so no completion will come */
+	enum usb_device_speed speed;
+	u32 ports; /* the path from the root, a port in each nibble from the highest; or 0 */
+
+	bool has_setup;
+	u8 setup[8];
+	u32 captured; /* bytes at urb.transfer_buffer */
+	struct urb urb; /* iso_frame_desc has room for LBM_USB_MAX_TRIAL_FRAMES */
+};
+
+/* Each is false for a frame that is too short, or holds no event. */
+bool decode_usbmon(const struct frame *frame, bool long_header, struct transfer *transfer);
+bool decode_usbpcap(const struct frame *frame, struct transfer *transfer);
+bool decode_darwin(const struct frame *frame, struct transfer *transfer);
+
+/* What a submission said, until its completion. */
+struct submission {
+	bool has_setup;
+	u8 setup[8];
+	u32 length;
+};
+
+void submission_remember(const struct transfer *transfer);
+const struct submission *submission_find(const struct transfer *transfer);
+void submission_forget(const struct transfer *transfer);
+
+/* What the capture has shown of a device. */
+struct device {
+	struct lbm_peer peer;
+	struct __lbm_usb ctx;
+	GBytes *configurations[8];
+	int active; /* the bConfigurationValue set, or -1 if none was seen */
+	u8 settings[256]; /* by interface number */
+	const struct usb_interface_descriptor *by_number[256];
+	const struct usb_interface_descriptor *by_endpoint[256];
+};
+
+/* The transfer's device, new if the capture shows that another now has its address. */
+struct device *device_of(const struct transfer *transfer, u64 time);
+void device_note_hub_request(const struct transfer *transfer);
+void device_set_address(struct device *device, u8 address);
+
+/* Takes in what a successful control transfer told of its device. */
+void descriptors_learn(struct device *device, const u8 *setup, const u8 *data, u32 size);
+const struct usb_interface_descriptor *descriptors_interface(const struct device *device,
+							     const struct transfer *transfer);
+
+/* The decoders' integers. */
+static inline u16 le16_at(const u8 *bytes)
+{
+	return bytes[0] | bytes[1] << 8;
+}
+
+static inline u32 le32_at(const u8 *bytes)
+{
+	return le16_at(bytes) | (u32)le16_at(bytes + 2) << 16;
+}
+
+static inline u64 le64_at(const u8 *bytes)
+{
+	return le32_at(bytes) | (u64)le32_at(bytes + 4) << 32;
+}
+
+static inline void transfer_set_setup(struct transfer *transfer, const u8 *setup)
+{
+	transfer->has_setup = true;
+	memcpy(transfer->setup, setup, sizeof(transfer->setup));
+}
+
+static inline void transfer_set_data(struct transfer *transfer, const u8 *data, u32 size)
+{
+	transfer->urb.transfer_buffer = data;
+	transfer->captured = size;
+}
+
+#endif

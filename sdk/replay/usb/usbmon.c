@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Linux's usbmon records, as Documentation/usb/usbmon.rst gives them. */
+#include "transfer.h"
+
+#define SHORT_HEADER 48
+#define ROOT_HUB_ADDRESS 1
+
+/* libwiretap has put these in our byte order. */
+struct header {
+	u64 id;
+	char event;
+	u8 pipe;
+	u8 endpoint;
+	u8 address;
+	u16 bus;
+	char no_setup;
+	char no_data;
+	u64 seconds;
+	s32 microseconds;
+	s32 status;
+	u32 length;
+	u32 captured;
+	union {
+		u8 setup[8];
+		struct {
+			s32 error_count;
+			u32 frames;
+		};
+	};
+	/* In the long header only: */
+	s32 interval;
+	s32 start_frame;
+	u32 flags;
+	u32 frames_captured;
+};
+
+struct frame_header {
+	s32 status;
+	u32 offset;
+	u32 length;
+	u32 padding;
+};
+
+static void decode_frames(const u8 *bytes, u32 count, struct transfer *transfer)
+{
+	struct urb *urb = &transfer->urb;
+
+	urb->number_of_packets = (int)count;
+	for (u32 i = 0; i < count; i++) {
+		struct frame_header frame;
+
+		memcpy(&frame, bytes + i * sizeof(frame), sizeof(frame));
+		urb->iso_frame_desc[i] = (struct usb_iso_packet_descriptor){
+			frame.offset, frame.length, transfer->dir == LBM_RX ? frame.length : 0,
+			frame.status
+		};
+	}
+}
+
+bool decode_usbmon(const struct frame *frame, bool long_header, struct transfer *transfer)
+{
+	u32 used = long_header ? sizeof(struct header) : SHORT_HEADER;
+	struct urb *urb = &transfer->urb;
+	struct header header = {};
+
+	if (frame->size < used)
+		return false;
+	if (long_header)
+		memcpy(&header, frame->bytes, sizeof(header));
+	else
+		memcpy(&header, frame->bytes, SHORT_HEADER);
+	if (header.pipe > LBM_USB_PIPE_BULK ||
+	    (header.event != 'S' && header.event != 'C' && header.event != 'E'))
+		return false;
+
+	transfer->id = header.id;
+	transfer->dir = header.event == 'S' ? LBM_TX : LBM_RX;
+	transfer->never_sent = header.event == 'E';
+	transfer->pipe = header.pipe;
+	transfer->bus = header.bus;
+	transfer->address = header.address;
+	transfer->endpoint = header.endpoint;
+	transfer->root_hub = header.address == ROOT_HUB_ADDRESS;
+	if (header.pipe == LBM_USB_PIPE_CONTROL && !header.no_setup && header.event == 'S')
+		transfer_set_setup(transfer, header.setup);
+	urb->unlinked = header.status;
+	urb->transfer_flags = header.flags;
+	urb->transfer_buffer_length = header.length;
+	urb->interval = header.interval;
+	urb->start_frame = header.start_frame;
+
+	if (header.pipe == LBM_USB_PIPE_ISOCHRONOUS && !transfer->never_sent) {
+		/* usbmon keeps only a transfer's first 128 frames. */
+		if (header.frames > LBM_USB_MAX_TRIAL_FRAMES ||
+		    (long_header && header.frames != header.frames_captured) ||
+		    header.frames > (frame->size - used) / sizeof(struct frame_header))
+			return false;
+		decode_frames(frame->bytes + used, header.frames, transfer);
+		urb->error_count = header.error_count;
+		used += header.frames * sizeof(struct frame_header);
+	}
+	transfer_set_data(transfer, frame->bytes + used, header.no_data ? 0 : frame->size - used);
+	return true;
+}
