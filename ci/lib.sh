@@ -1,0 +1,186 @@
+# shellcheck shell=bash
+# Set-up shared by the scripts in ci/. Tools come from apt. The guest's kernel
+# and a newer libbpf are only unpacked, into build/deps.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+deps=$build/deps
+PATH=$PATH:/usr/sbin:/sbin
+
+build_packages=(
+	busybox-static clang-19 cmake gcc kmod libc6-dev libelf-dev libglib2.0-dev
+	libjansson-dev libseccomp-dev libwiretap-dev libwsutil-dev make ninja-build
+	pahole pkgconf python3 qemu-system-x86 xz-utils zlib1g-dev
+)
+test_packages=(
+	clang-format-19 clang-tidy-19 git perl python3-venv shellcheck sparse tshark
+)
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() {
+	printf 'error: %s\n' "$*" >&2
+	exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) && return
+	printf '%s\n' "$output" >&2
+	die "failed: $*"
+}
+
+os_release() { sed -n "s/^$1=//p" "${LBM_OS_RELEASE:-/etc/os-release}" | tr -d '"'; }
+
+require_debian() {
+	[[ $(os_release ID) == debian ]] && return
+	cat >&2 <<-EOF
+		Automatic set-up knows only Debian. Install your system's equivalents of
+
+		  to build:  ${build_packages[*]}
+		             libbpf-dev (1.4 or later), and the headers of a kernel
+		             with module BTF (6.12 or later)
+		  to test:   ${test_packages[*]}
+		             and the Python packages in ci/requirements.txt
+
+		and then build with
+
+		  cmake -B build -DLBM_KERNEL_ROOT=/ && cmake --build build
+	EOF
+	exit 1
+}
+
+install_packages() {
+	local package missing=() as_root=()
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	say "Installing with apt: ${missing[*]}"
+	if ((EUID)); then
+		command -v sudo >/dev/null || die "install those packages as root, then run this again"
+		as_root=(sudo)
+	fi
+	# One unreachable third-party repository must not stop the set-up.
+	"${as_root[@]}" apt-get -qq update || true
+	quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y --no-install-recommends --no-remove "${missing[@]}"
+}
+
+# apt with this machine's sources but its own lists, so that adding backports
+# changes nothing outside build/ and needs no root.
+private_apt() {
+	"$1" -o "Dir::State::Lists=$deps/apt/lists" -o "Dir::Cache=$deps/apt/cache" \
+		-o "Dir::Etc::SourceList=$deps/apt/sources.list" \
+		-o "APT::Sandbox::User=$(id -un)" "${@:2}"
+}
+
+mirror_of() {
+	# shellcheck disable=SC2016 # apt expands it
+	private_apt apt-get indextargets --format '$(REPO_URI)' "Codename: $1" 'Identifier: Packages' |
+		sed -n 1p
+}
+
+update_private_apt() {
+	[[ ${private_apt_updated-} ]] && return
+	local codename list mirror
+	codename=$(os_release VERSION_CODENAME)
+	eval "$(apt-config shell list Dir::Etc::SourceList/f)"
+	mkdir -p "$deps/apt/lists/partial" "$deps/apt/cache"
+	cat "$list" >"$deps/apt/sources.list" 2>/dev/null || true
+	private_apt apt-get -qq update || true
+	if [[ -z $(mirror_of "$codename-backports") ]]; then
+		mirror=$(mirror_of "$codename")
+		[[ $mirror ]] || die "apt has no working Debian mirror for $codename; check its sources"
+		printf '\ndeb %s %s-backports main\n' "$mirror" "$codename" >>"$deps/apt/sources.list"
+		private_apt apt-get -qq update || true
+	fi
+	private_apt_updated=1
+}
+
+# unpack FOLDER PACKAGE...
+unpack() {
+	local folder=$1 deb
+	shift
+	say "Unpacking, not installing: $*"
+	rm -rf "$folder"
+	mkdir -p "$folder"
+	(cd "$folder" && quietly private_apt apt-get download "$@")
+	for deb in "$folder"/*.deb; do
+		dpkg-deb -x "$deb" "$folder"
+		rm "$deb"
+	done
+}
+
+# dependencies PACKAGE PATTERN: exact versions leave the archive, so ask for today's.
+dependencies() {
+	private_apt apt-cache depends "$1" 2>/dev/null | sed -n "s/^ *Depends: \($2\)$/\1/p"
+}
+
+fetch_kernel() {
+	local folder=$deps/kernel image release parts
+	[[ -e $folder/.complete ]] && return
+	update_private_apt
+	image=$(dependencies linux-image-6.12-amd64 'linux-image-.*') || true
+	[[ $image ]] || image=$(dependencies linux-image-amd64 'linux-image-6\.12\..*') || true
+	[[ $image ]] || die "apt offers no 6.12 kernel; on Debian 12 it is in bookworm-security"
+	release=${image#linux-image-}
+	mapfile -t parts < <(dependencies "linux-headers-$release" 'linux-\(headers\|kbuild\)-.*')
+	unpack "$folder" "$image" "linux-headers-$release" "${parts[@]}"
+	[[ -e $folder/lib ]] || ln -s usr/lib "$folder/lib"
+	sed -i "s|/usr/src/|$folder&|" "$folder/usr/src/linux-headers-$release/Makefile"
+	ln -sfn "$folder/usr/src/linux-headers-$release" "$folder/lib/modules/$release/build"
+	say "Indexing the guest's modules"
+	quietly depmod -b "$folder" "$release"
+	touch "$folder/.complete"
+}
+
+# Debian 12's own libbpf predates struct_ops in modules.
+fetch_libbpf() {
+	local folder=$deps/libbpf suite=
+	[[ -e $folder/.complete ]] && return
+	update_private_apt
+	[[ $(os_release VERSION_CODENAME) == bookworm ]] && suite=/bookworm-backports
+	unpack "$folder" "libbpf1$suite" "libbpf-dev$suite"
+	touch "$folder/.complete"
+}
+
+fetch_checkpatch() {
+	local folder=$deps/checkpatch
+	[[ -e $folder/.complete ]] && return
+	update_private_apt
+	unpack "$folder" linux-source-6.12
+	tar -C "$folder" -xf "$folder/usr/src/linux-source-6.12.tar.xz" --strip-components=2 --occurrence \
+		linux-source-6.12/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
+	rm -r "${folder:?}/usr"
+	touch "$folder/.complete"
+}
+
+fetch_python_tools() {
+	local folder=$deps/venv
+	cmp -s "$root/ci/requirements.txt" "$folder/requirements.txt" && return
+	say "Installing into build/deps/venv: $(xargs <"$root/ci/requirements.txt")"
+	quietly /usr/bin/python3 -m venv "$folder"
+	quietly "$folder/bin/pip" install -r "$root/ci/requirements.txt"
+	cp "$root/ci/requirements.txt" "$folder"
+}
+
+set_up_and_build() {
+	require_debian
+	install_packages "${build_packages[@]}"
+	fetch_libbpf
+	fetch_kernel
+	say "Building"
+	[[ -e $build/build.ninja ]] ||
+		quietly cmake -S "$root" -B "$build" -G Ninja -DLBM_WERROR=ON \
+			"-DLBM_KERNEL_ROOT=$deps/kernel"
+	quietly cmake --build "$build"
+}
+
+set_up_tests() {
+	require_debian
+	install_packages "${build_packages[@]}" "${test_packages[@]}"
+	fetch_python_tools
+	fetch_checkpatch
+}

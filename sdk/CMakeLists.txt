@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+add_library(lbm_driver STATIC driver/compile.c driver/filters.c driver/output.c driver/tool.c)
+target_include_directories(lbm_driver PUBLIC driver ${PROJECT_SOURCE_DIR}/loader/include)
+target_compile_definitions(lbm_driver PRIVATE
+  LBM_CLANG="${LBM_CLANG}" LBM_ARCH_INCLUDE="${LBM_ARCH_INCLUDE}")
+target_link_libraries(lbm_driver PUBLIC PkgConfig::jansson)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${LBM_LIBEXEC})
+set(kernel ${PROJECT_SOURCE_DIR}/kernel)
+
+add_executable(lbm-replay
+  replay/capture.c replay/filters.c replay/guard.c replay/kernel.c replay/main.c replay/maps.c
+  replay/native.c replay/peer.c
+  replay/usb/darwin.c replay/usb/descriptors.c replay/usb/devices.c replay/usb/submissions.c
+  replay/usb/subsystem.c replay/usb/usbmon.c replay/usb/usbpcap.c
+  ${kernel}/core/helpers.c ${kernel}/usb/helpers.c ${kernel}/usb/packet.c)
+target_include_directories(lbm-replay PRIVATE replay ${kernel})
+target_compile_options(lbm-replay PRIVATE -fno-strict-aliasing)
+target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap PkgConfig::seccomp)
+target_link_options(lbm-replay PRIVATE
+  -Wl,--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replay/exports.list)
+
+add_executable(lbm-guest-agent vm/guest/agent.c vm/guest/devices.c)
+configure_file(vm/lbm-vm ${LBM_LIBEXEC}/lbm-vm COPYONLY)
+file(GLOB_RECURSE vm_files CONFIGURE_DEPENDS
+  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/vm vm/lbm_vm/*.py vm/lbm_vm/init)
+foreach(file IN LISTS vm_files)
+  configure_file(vm/${file} ${LBM_LIB}/python/${file} COPYONLY)
+endforeach()
