@@ -20,7 +20,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/kernel/* ${PROJECT_SOURCE_DIR}/include/*)
 file(MAKE_DIRECTORY ${LBM_LIB}/modules)
 add_custom_command(OUTPUT ${LBM_LIB}/modules/lbm.ko
-  COMMAND ${PROJECT_SOURCE_DIR}/kernel/build-modules ${kdir} ${PROJECT_SOURCE_DIR} ${work}
+  COMMAND ${PROJECT_SOURCE_DIR}/kernel/build-modules ${kdir} ${PROJECT_SOURCE_DIR} kernel ${work}
     $<$<BOOL:${LBM_WERROR}>:KCFLAGS=-Werror>
   COMMAND ${CMAKE_COMMAND} -E copy ${built} ${LBM_LIB}/modules
   DEPENDS ${sources} ${kdir}/Module.symvers

@@ -101,9 +101,15 @@ static __always_inline bool lbm_compare(const volatile char *text, __u32 text_si
 		*iterator##_made __attribute__((unused)) =                                     \
 			(bpf_iter_lbm_new(&iterator, start, end), NULL)
 
+static __always_inline const __u32 *lbm_loop_step(struct bpf_iter_lbm *iterator)
+{
+	LBM_FORGET_REGISTERS();
+	return bpf_iter_lbm_next(iterator);
+}
+
 static __always_inline bool lbm_loop_next(struct bpf_iter_lbm *iterator, __u32 *index)
 {
-	const __u32 *next = bpf_iter_lbm_next(iterator);
+	const __u32 *next = lbm_loop_step(iterator);
 
 	if (next)
 		*index = *next;

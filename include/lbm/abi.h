@@ -65,7 +65,7 @@ struct bpf_iter_lbm {
 /* Helpers for every subsystem. The verifier reads the parameters' names. */
 LBM_KFUNC __u32 lbm_copy_payload(__u32 offset, void *to, __u32 to__sz);
 LBM_KFUNC void lbm_set_reason(const char *reason__str);
-LBM_KFUNC void *lbm_get_state(const __u32 rdwr_buf_size);
+LBM_KFUNC __u8 *lbm_get_state(const __u32 rdwr_buf_size);
 LBM_KFUNC int bpf_iter_lbm_new(struct bpf_iter_lbm *it, __u32 start, __u32 end);
 LBM_KFUNC __u32 *bpf_iter_lbm_next(struct bpf_iter_lbm *it);
 LBM_KFUNC void bpf_iter_lbm_destroy(struct bpf_iter_lbm *it);

@@ -35,6 +35,8 @@
 		return lbm_body_##name(ctx);    \
 	}
 
+#define LBM_FORGET_REGISTERS() ((void)0)
+
 #define LBM_PARAM_RECORD(name, meaning)
 #define LBM_PARAM_STORAGE volatile
 

@@ -38,6 +38,6 @@ static __always_inline bool lbm_usb_gets_descriptor(const struct __lbm_usb *ctx,
 	for (struct lbm_usb_descriptor d = {}, *lbm_once = ((void)(ctx), &d); lbm_once; \
 	     lbm_once = NULL)                                                            \
 		for (LBM_LOOP(lbm_loop, 0, ~0U);                                         \
-		     bpf_iter_lbm_next(&lbm_loop) && lbm_usb_next_descriptor(&d);)
+		     lbm_loop_step(&lbm_loop) && lbm_usb_next_descriptor(&d);)
 
 #endif

@@ -76,13 +76,13 @@ __bpf_kfunc void lbm_set_reason(const char *reason__str)
 		run->turn.reason = reason__str;
 }
 
-__bpf_kfunc void *lbm_get_state(const u32 rdwr_buf_size)
+__bpf_kfunc u8 *lbm_get_state(const u32 rdwr_buf_size)
 {
 	struct lbm_run *run = lbm_run_spend(1);
 
 	if (!run)
 		return NULL;
-	if (rdwr_buf_size > LBM_MAX_STATE) {
+	if (!rdwr_buf_size || rdwr_buf_size > LBM_MAX_STATE) {
 		lbm_run_fail(run, LBM_FAULT_MISUSE);
 		return NULL;
 	}

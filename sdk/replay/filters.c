@@ -4,9 +4,21 @@
 
 static const struct subsystem *const subsystems[] = { &usb_subsystem };
 
-const struct subsystem *subsystem_at(size_t index)
+const struct subsystem *subsystem_reading(int encapsulation)
 {
-	return index < ARRAY_SIZE(subsystems) ? subsystems[index] : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(subsystems); i++)
+		if (subsystems[i]->reads(encapsulation))
+			return subsystems[i];
+	return NULL;
+}
+
+char *readable_formats(void)
+{
+	GString *formats = g_string_new(NULL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(subsystems); i++)
+		g_string_append_printf(formats, "%s%s", i ? "; " : "", subsystems[i]->formats);
+	return g_string_free(formats, FALSE);
 }
 
 /* Of the context that this program was built with. */

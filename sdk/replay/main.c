@@ -21,7 +21,8 @@ struct job {
 	bool json;
 	bool packets_only;
 	struct capture *capture;
-	int first_encapsulation;
+	int encapsulation; /* of the last frame that had one */
+	bool understood; /* some frame was of a format that we read */
 	u64 frames, decoded, judged, dropped, incomplete;
 };
 
@@ -108,14 +109,13 @@ static void read_frames(struct job *job)
 
 	while (capture_next(job->capture, &frame)) {
 		struct packet packet;
-		size_t i = 0;
 
 		guarded_frame = job->frames = frame.number;
-		if (job->first_encapsulation <= 0)
-			job->first_encapsulation = frame.encapsulation;
-		while ((packet.subsystem = subsystem_at(i++)) && !packet.subsystem->decode(&frame, &packet))
-			;
-		if (!packet.subsystem)
+		if (frame.bytes)
+			job->encapsulation = frame.encapsulation;
+		packet.subsystem = subsystem_reading(frame.encapsulation);
+		job->understood |= !!packet.subsystem;
+		if (!packet.subsystem || !packet.subsystem->decode(&frame, &packet))
 			continue;
 		job->decoded++;
 		if (job->packets_only)
@@ -127,11 +127,9 @@ static void read_frames(struct job *job)
 
 static _Noreturn void die_of_nothing(const struct job *job)
 {
-	const struct subsystem *subsystem =
-		job->replay.filter_count ? job->replay.filters[0].subsystem : subsystem_at(0);
 	const char *damage = capture_damage(job->capture);
 
-	if (damage)
+	if (damage && (!job->frames || job->understood))
 		die("%s %s, before any packet to judge; copy or record it again", job->path, damage);
 	if (!job->frames)
 		die("%s has no frames; record it again while the device is in use", job->path);
@@ -143,10 +141,12 @@ static _Noreturn void die_of_nothing(const struct job *job)
 		die("%s has nothing that the filters apply to: none of its %llu packets is of a "
 		    "kind and direction that their LBM_FILTER asks for",
 		    job->path, job->decoded);
-	die("%s has nothing that the filters apply to: its frames are \"%s\", and %s packets come "
-	    "from %s, less those of root hubs",
-	    job->path, encapsulation_name(job->first_encapsulation), subsystem->name,
-	    subsystem->formats);
+	if (job->understood)
+		die("%s has nothing that the filters apply to: its frames are all of root hubs, "
+		    "which are exempt, or are incomplete",
+		    job->path);
+	die("%s has nothing that the filters apply to: its frames are \"%s\", and replay reads %s",
+	    job->path, encapsulation_name(job->encapsulation), readable_formats());
 }
 
 static void report_totals(const struct job *job)

@@ -35,7 +35,8 @@ struct lbm_peer {
 struct subsystem {
 	const char *name;
 	const char *formats; /* those that it reads, for messages */
-	/* False if the frame is not its, or is no whole packet that the module would see. */
+	bool (*reads)(int encapsulation);
+	/* False if the frame is no whole packet that the module would see. */
 	bool (*decode)(const struct frame *frame, struct packet *packet);
 	u32 (*needs)(const u8 *reads, unsigned int kind);
 	/* False if the capture lacks bytes that @needs asks for. */
@@ -76,7 +77,8 @@ struct engine {
 extern const struct engine native_engine, kernel_engine;
 
 /* filters.c */
-const struct subsystem *subsystem_at(size_t index);
+const struct subsystem *subsystem_reading(int encapsulation);
+char *readable_formats(void);
 void replay_open_filters(struct replay *replay, char *const *arguments, int count);
 struct lbm_fields own_layout(const char *subsystem);
 void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, const char *reason);

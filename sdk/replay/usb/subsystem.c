@@ -17,21 +17,24 @@ static struct {
 	u8 data[UINT16_MAX];
 } lesson;
 
-static bool decode_event(const struct frame *frame)
+static decoder *decoder_of(int encapsulation)
 {
-	transfer = (struct transfer){ .urb.iso_frame_desc = frames };
-	switch (frame->encapsulation) {
+	switch (encapsulation) {
 	case WTAP_ENCAP_USB_LINUX:
-		return decode_usbmon(frame, false, &transfer);
 	case WTAP_ENCAP_USB_LINUX_MMAPPED:
-		return decode_usbmon(frame, true, &transfer);
+		return decode_usbmon;
 	case WTAP_ENCAP_USBPCAP:
-		return decode_usbpcap(frame, &transfer);
+		return decode_usbpcap;
 	case WTAP_ENCAP_USB_DARWIN:
-		return decode_darwin(frame, &transfer);
+		return decode_darwin;
 	default:
-		return false;
+		return NULL;
 	}
+}
+
+static bool reads(int encapsulation)
+{
+	return decoder_of(encapsulation);
 }
 
 /* A decoder leaves the event's one length in transfer_buffer_length. */
@@ -94,7 +97,8 @@ static bool decode(const struct frame *frame, struct packet *packet)
 	if (lesson.device)
 		descriptors_learn(lesson.device, lesson.setup, lesson.data, lesson.size);
 	lesson.device = NULL;
-	if (!decode_event(frame))
+	transfer = (struct transfer){ .urb.iso_frame_desc = frames };
+	if (!decoder_of(frame->encapsulation)(frame, &transfer))
 		return false;
 	pair_with_submission();
 	if (transfer.never_sent || (transfer.pipe == LBM_USB_PIPE_CONTROL && !transfer.has_setup))
@@ -169,7 +173,8 @@ static json_t *describe(const struct packet *packet)
 
 const struct subsystem usb_subsystem = {
 	.name = "usb",
-	.formats = "usbmon, USBPcap and macOS captures",
+	.formats = "USB from usbmon, USBPcap and macOS",
+	.reads = reads,
 	.decode = decode,
 	.needs = lbm_usb_needs,
 	.fill = fill,

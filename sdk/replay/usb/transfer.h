@@ -24,10 +24,10 @@ struct transfer {
 	struct urb urb; /* iso_frame_desc has room for LBM_USB_MAX_TRIAL_FRAMES */
 };
 
-/* Each is false for a frame that is too short, or holds no event. */
-bool decode_usbmon(const struct frame *frame, bool long_header, struct transfer *transfer);
-bool decode_usbpcap(const struct frame *frame, struct transfer *transfer);
-bool decode_darwin(const struct frame *frame, struct transfer *transfer);
+/* False for a frame that is too short, or holds no event. */
+typedef bool decoder(const struct frame *frame, struct transfer *transfer);
+
+decoder decode_usbmon, decode_usbpcap, decode_darwin;
 
 /* What a submission said, until its completion. */
 struct submission {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Linux's usbmon records, as Documentation/usb/usbmon.rst gives them. */
+#include <wiretap/wtap.h>
+
 #include "transfer.h"
 
 #define SHORT_HEADER 48
@@ -57,8 +59,9 @@ static void decode_frames(const u8 *bytes, u32 count, struct transfer *transfer)
 	}
 }
 
-bool decode_usbmon(const struct frame *frame, bool long_header, struct transfer *transfer)
+bool decode_usbmon(const struct frame *frame, struct transfer *transfer)
 {
+	bool long_header = frame->encapsulation == WTAP_ENCAP_USB_LINUX_MMAPPED;
 	u32 used = long_header ? sizeof(struct header) : SHORT_HEADER;
 	struct urb *urb = &transfer->urb;
 	struct header header = {};
