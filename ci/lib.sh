@@ -184,3 +184,8 @@ set_up_tests() {
 	fetch_python_tools
 	fetch_checkpatch
 }
+
+# For scripts that drive a guest.
+run_python() {
+	PYTHONPATH=$root/sdk/vm exec /usr/bin/python3 -B "$@"
+}

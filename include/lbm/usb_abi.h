@@ -5,6 +5,17 @@
 
 #include <lbm/abi.h>
 
+/* Numbered as an endpoint's transfer types, with control split by its request. */
+enum lbm_usb_kind {
+	LBM_USB_KIND_VENDOR, /* and the reserved type of request */
+	LBM_USB_KIND_ISOCHRONOUS,
+	LBM_USB_KIND_BULK,
+	LBM_USB_KIND_INTERRUPT,
+	LBM_USB_KIND_DESCRIPTOR, /* the standard GET_DESCRIPTOR */
+	LBM_USB_KIND_STANDARD, /* the other standard requests */
+	LBM_USB_KIND_CLASS,
+};
+
 /* A place in a payload that is a chain of descriptors. Zero is before the first. */
 struct lbm_usb_descriptor {
 	__u32 offset; /* of this descriptor in the payload */

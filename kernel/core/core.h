@@ -20,6 +20,11 @@ struct lbm_filter {
 	const char *last_reason;
 };
 
+static inline struct lbm_filter *lbm_run_filter(const struct lbm_run *run)
+{
+	return ((const struct lbm_entry *)run->running)->filter;
+}
+
 /* Guards the subsystems, every policy's replacement, and the filters' users. */
 extern struct mutex lbm_lock;
 extern struct lbm_subsys *lbm_subsystems[LBM_MAX_SUBSYSTEMS];
@@ -34,6 +39,7 @@ struct lbm_subsys *lbm_subsys_named(const char *name);
 
 extern const struct bpf_verifier_ops lbm_verifier_ops;
 int lbm_verifier_check(const struct bpf_prog *prog, const struct module *subsys);
+int lbm_verifier_offer(struct module *owner, struct btf_id_set8 *kfuncs);
 int lbm_verifier_init(void);
 
 struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry);
@@ -42,6 +48,9 @@ void lbm_filter_destroy(struct lbm_filter *filter);
 struct lbm_policy *lbm_policy_empty(void);
 void lbm_policy_free(struct lbm_policy *policy);
 int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit);
+
+int lbm_lists_build(struct lbm_policy *policy);
+void lbm_lists_retire(const struct lbm_policy *policy, bool was_live);
 u64 lbm_list_packets(const struct lbm_list *list);
 
 int lbm_report(const struct lbm_policy *policy, struct lbm_query *query);

@@ -48,7 +48,7 @@ struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
 	filter->label = entry->label;
 	filter->budget = min_t(u32, LBM_MAX_STEPS, MAX_INSTRUCTIONS / prog->aux->verified_insns);
 	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
-		filter->needs[kind] = subsys->needs(entry->reads, kind);
+		filter->needs[kind] = subsys->needs(entry->reads, filter->label.flags & LBM_FILTER_PURE, kind);
 	return filter;
 
 put_module:
@@ -67,30 +67,51 @@ void lbm_filter_destroy(struct lbm_filter *filter)
 
 struct lbm_run *lbm_run_live(void)
 {
-	/* Other struct_ops programs can name our kfuncs, and may run in an NMI. */
-	return in_nmi() ? NULL : this_cpu_read(lbm_live_run);
+	return this_cpu_read(lbm_live_run);
 }
 
 u32 lbm_run_budget(const struct lbm_run *run)
 {
-	return run->filter->budget;
+	return lbm_run_filter(run)->budget;
 }
 
-/* Ends the turn of a filter that dropped or used a helper. Returns its outcome. */
-int lbm_run_settle(struct lbm_run *run, u32 verdict)
+bool lbm_run_is_pure(const struct lbm_run *run)
 {
-	struct lbm_filter *filter = run->filter;
-	struct lbm_turn turn = run->turn;
+	return lbm_run_filter(run)->label.flags & LBM_FILTER_PURE;
+}
 
-	run->turn = (struct lbm_turn){};
+/* After a filter that dropped or used a helper. */
+void lbm_turn_end(struct lbm_flow *flow, u32 verdict)
+{
+	struct lbm_filter *filter = lbm_run_filter(&flow->run);
+	struct lbm_turn turn = flow->run.turn;
+
+	flow->run.turn = (struct lbm_turn){};
 	if (verdict == LBM_ALLOW && !turn.fault)
-		return LBM_PASSED;
+		return;
 
+	flow->outcome = LBM_DROPPED;
 	atomic64_inc(&filter->dropped);
 	if (turn.fault)
 		atomic64_inc(&filter->faults);
 	WRITE_ONCE(filter->last_fault, turn.fault);
 	WRITE_ONCE(filter->last_reason, lbm_turn_reason(&turn));
-	return LBM_DROPPED;
 }
-EXPORT_SYMBOL_GPL(lbm_run_settle);
+EXPORT_SYMBOL_GPL(lbm_turn_end);
+
+/*
+ * Runs the per-flow filters on a context that has just been prepared. Only an
+ * allowance is kept, so that each drop is counted against its filter.
+ */
+void lbm_flow_settle(struct lbm_flow *flow, const struct lbm_list *list, bool lasting)
+{
+	lbm_flow_forget(flow);
+	if (list->entries->function)
+		lbm_run_filters(flow, list->entries);
+	if (!lasting || flow->outcome != LBM_PASSED)
+		return;
+	flow->settled = list->generation;
+	if (!list->per_packet->function)
+		WRITE_ONCE(flow->passes, list->generation);
+}
+EXPORT_SYMBOL_GPL(lbm_flow_settle);

@@ -15,7 +15,7 @@ static_assert(sizeof(struct iterator) == sizeof(struct bpf_iter_lbm));
  * Every helper starts here, so a turn with no steps has nothing to settle.
  * Returns NULL if no filter is running, or if it has failed or now does.
  */
-struct lbm_run *lbm_run_spend(u32 steps)
+static struct lbm_run *spend(u32 steps)
 {
 	struct lbm_run *run = lbm_run_live();
 
@@ -28,7 +28,19 @@ struct lbm_run *lbm_run_spend(u32 steps)
 	}
 	return run;
 }
-EXPORT_SYMBOL_GPL(lbm_run_spend);
+
+/* For helpers that reach the packet or the peer, which a pure filter's run may lack. */
+struct lbm_run *lbm_run_use(u32 steps)
+{
+	struct lbm_run *run = spend(steps);
+
+	if (unlikely(run && lbm_run_is_pure(run))) {
+		lbm_run_fail(run, LBM_FAULT_MISUSE);
+		return NULL;
+	}
+	return run;
+}
+EXPORT_SYMBOL_GPL(lbm_run_use);
 
 /* Fills @to with the payload from @offset on, then zeros. Returns the bytes that exist. */
 u32 lbm_run_read(struct lbm_run *run, u32 offset, void *to, u32 size)
@@ -64,13 +76,13 @@ __bpf_kfunc_start_defs();
 
 __bpf_kfunc u32 lbm_copy_payload(u32 offset, void *to, u32 to__sz)
 {
-	return lbm_run_read(lbm_run_spend(1 + to__sz / BYTES_PER_STEP), offset, to, to__sz);
+	return lbm_run_read(lbm_run_use(1 + to__sz / BYTES_PER_STEP), offset, to, to__sz);
 }
 
 /* The verifier has checked that the text is a constant of the program. */
 __bpf_kfunc void lbm_set_reason(const char *reason__str)
 {
-	struct lbm_run *run = lbm_run_spend(1);
+	struct lbm_run *run = spend(1);
 
 	if (run)
 		run->turn.reason = reason__str;
@@ -78,7 +90,7 @@ __bpf_kfunc void lbm_set_reason(const char *reason__str)
 
 __bpf_kfunc u8 *lbm_get_state(const u32 rdwr_buf_size)
 {
-	struct lbm_run *run = lbm_run_spend(1);
+	struct lbm_run *run = lbm_run_use(1);
 
 	if (!run)
 		return NULL;
@@ -102,7 +114,7 @@ __bpf_kfunc u32 *bpf_iter_lbm_next(struct bpf_iter_lbm *it)
 {
 	struct iterator *iterator = (void *)it;
 
-	if (iterator->value + 1 >= iterator->end || !lbm_run_spend(1)) {
+	if (iterator->value + 1 >= iterator->end || !spend(1)) {
 		/* The verifier assumes that an iterator stays finished. */
 		iterator->end = 0;
 		return NULL;

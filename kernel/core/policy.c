@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The policy: one immutable generation of filters, sorted into lists at commit. */
+/* The policy: one immutable generation of filters, and its replacement. */
 #include <linux/uaccess.h>
 
 #include "core.h"
@@ -21,35 +21,10 @@ struct lbm_policy *lbm_policy_empty(void)
 	return policy_alloc(0, 0);
 }
 
-u64 lbm_list_packets(const struct lbm_list *list)
-{
-	u64 packets = 0;
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		packets += READ_ONCE(*per_cpu_ptr(list->packets, cpu));
-	return packets;
-}
-
-/* Packets are counted per list, not per filter; this hands the count on. */
-static void list_retire(const struct lbm_list *list, bool was_live)
-{
-	u64 packets = lbm_list_packets(list);
-
-	for (const struct lbm_entry *entry = list->entries; entry->prog; entry++)
-		entry->filter->retired_packets += packets;
-	if (was_live)
-		list->entries[0].filter->subsys->retired_packets += packets;
-	free_percpu(list->packets);
-	kvfree(list);
-}
-
 static void policy_retire(struct lbm_policy *policy, bool was_live)
 {
 	lockdep_assert_held(&lbm_lock);
-	for (unsigned int i = 0; i < ARRAY_SIZE(policy->lists); i++)
-		if (policy->lists[i])
-			list_retire(policy->lists[i], was_live);
+	lbm_lists_retire(policy, was_live);
 	for (unsigned int i = 0; i < policy->count; i++)
 		policy->filters[i]->users--;
 	lbm_state_prune();
@@ -63,70 +38,6 @@ static void policy_retire(struct lbm_policy *policy, bool was_live)
 void lbm_policy_free(struct lbm_policy *policy)
 {
 	policy_retire(policy, false);
-}
-
-static bool filter_wants(const struct lbm_filter *filter, const struct lbm_subsys *subsys,
-			 unsigned int kind, unsigned int dir)
-{
-	return filter->subsys == subsys && lbm_wants(filter->label.wants, kind, dir);
-}
-
-static bool filter_is_per_flow(const struct lbm_filter *filter, unsigned int kind)
-{
-	return (filter->label.flags & LBM_FILTER_PURE) && !filter->needs[kind];
-}
-
-static int build_list(struct lbm_policy *policy, const struct lbm_subsys *subsys, unsigned int kind,
-		      unsigned int dir)
-{
-	unsigned int count = 0, per_flow = 0, next_per_flow = 0, next_per_packet;
-	struct lbm_list *list;
-
-	for (unsigned int i = 0; i < policy->count; i++) {
-		if (filter_wants(policy->filters[i], subsys, kind, dir)) {
-			count++;
-			per_flow += filter_is_per_flow(policy->filters[i], kind);
-		}
-	}
-	if (!count)
-		return 0;
-
-	list = kvzalloc(struct_size(list, entries, count + 1), GFP_KERNEL);
-	if (!list)
-		return -ENOMEM;
-	list->packets = alloc_percpu(u64);
-	if (!list->packets) {
-		kvfree(list);
-		return -ENOMEM;
-	}
-	list->generation = policy->generation;
-	list->per_packet = &list->entries[per_flow];
-	next_per_packet = per_flow;
-	for (unsigned int i = 0; i < policy->count; i++) {
-		struct lbm_filter *filter = policy->filters[i];
-		unsigned int *next;
-
-		if (!filter_wants(filter, subsys, kind, dir))
-			continue;
-		next = filter_is_per_flow(filter, kind) ? &next_per_flow : &next_per_packet;
-		list->entries[(*next)++] = (struct lbm_entry){ filter->prog, filter };
-		list->needs |= filter->needs[kind];
-	}
-	policy->lists[lbm_list_index(subsys, kind, dir)] = list;
-	return 0;
-}
-
-static int build_lists(struct lbm_policy *policy)
-{
-	struct lbm_subsys *subsys;
-	int err = 0;
-
-	lbm_for_each_subsys(subsys)
-		for (unsigned int kind = 0; !err && kind < LBM_MAX_KINDS && subsys->kinds[kind];
-		     kind++)
-			err = build_list(policy, subsys, kind, LBM_RX) ?:
-				      build_list(policy, subsys, kind, LBM_TX);
-	return err;
 }
 
 static struct lbm_filter *kept_filter(const struct lbm_policy *old, u64 id)
@@ -224,7 +135,7 @@ int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *c
 	for (unsigned int i = 0; !err && i < commit->count; i++)
 		err = add_filter(policy, old, &entries[i]);
 	if (!err)
-		err = build_lists(policy);
+		err = lbm_lists_build(policy);
 	if (!err && live)
 		err = arm_used(policy);
 	if (err) {

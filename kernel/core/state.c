@@ -38,7 +38,7 @@ void *lbm_run_state(struct lbm_run *run, u32 size)
 	struct state *state;
 
 	list_for_each_entry(state, &run->peer->states, node) {
-		if (state->filter != run->filter)
+		if (state->filter != lbm_run_filter(run))
 			continue;
 		if (state->size == size)
 			return state->bytes;
@@ -51,7 +51,7 @@ void *lbm_run_state(struct lbm_run *run, u32 size)
 		lbm_run_fail(run, LBM_FAULT_MEMORY);
 		return NULL;
 	}
-	state->filter = run->filter;
+	state->filter = lbm_run_filter(run);
 	state->size = size;
 	list_add(&state->node, &run->peer->states);
 	return state->bytes;

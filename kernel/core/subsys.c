@@ -84,7 +84,7 @@ int lbm_subsys_register(struct lbm_subsys *subsys)
 	err = __register_bpf_struct_ops(&subsys->ops);
 	registering = NULL;
 	if (!err && subsys->kfuncs)
-		err = register_btf_kfunc_id_set(BPF_PROG_TYPE_STRUCT_OPS, subsys->kfuncs);
+		err = lbm_verifier_offer(subsys->ops.owner, subsys->kfuncs);
 	if (err)
 		return err;
 	/* A kernel that tolerates mismatched BTF reports success above. */
@@ -93,7 +93,8 @@ int lbm_subsys_register(struct lbm_subsys *subsys)
 		return -ENODATA;
 	}
 
-	subsys->first_list = slot * LBM_LISTS_PER_SUBSYS;
+	subsys->index = slot;
+	subsys->lists_offset = sizeof(struct lbm_list *) * LBM_LISTS_PER_SUBSYS * slot;
 	lbm_subsystems[slot] = subsys;
 	return 0;
 }
@@ -103,6 +104,6 @@ EXPORT_SYMBOL_GPL(lbm_subsys_register);
 void lbm_subsys_unregister(struct lbm_subsys *subsys)
 {
 	guard(mutex)(&lbm_lock);
-	lbm_subsystems[subsys->first_list / LBM_LISTS_PER_SUBSYS] = NULL;
+	lbm_subsystems[subsys->index] = NULL;
 }
 EXPORT_SYMBOL_GPL(lbm_subsys_unregister);

@@ -13,14 +13,23 @@ BTF_ID_FLAGS(func, bpf_iter_lbm_next, KF_ITER_NEXT | KF_RET_NULL)
 BTF_ID_FLAGS(func, bpf_iter_lbm_destroy, KF_ITER_DESTROY)
 BTF_KFUNCS_END(core_kfunc_ids)
 
-static const struct btf_kfunc_id_set core_kfuncs = {
-	.owner = THIS_MODULE,
-	.set = &core_kfunc_ids,
-};
+/* Kfuncs are offered by program type, which schedulers and TCP algorithms share. */
+static int refuse_strangers(const struct bpf_prog *prog, u32 kfunc_id)
+{
+	guard(mutex)(&lbm_lock);
+	return lbm_subsys_of(prog) ? 0 : -EACCES;
+}
+
+int lbm_verifier_offer(struct module *owner, struct btf_id_set8 *kfuncs)
+{
+	const struct btf_kfunc_id_set set = { owner, kfuncs, refuse_strangers };
+
+	return register_btf_kfunc_id_set(BPF_PROG_TYPE_STRUCT_OPS, &set);
+}
 
 int lbm_verifier_init(void)
 {
-	return register_btf_kfunc_id_set(BPF_PROG_TYPE_STRUCT_OPS, &core_kfuncs);
+	return lbm_verifier_offer(THIS_MODULE, &core_kfunc_ids);
 }
 
 static const struct bpf_func_proto *get_func_proto(enum bpf_func_id id, const struct bpf_prog *prog)

@@ -19,6 +19,10 @@
 #error "LBM needs a kernel built with CONFIG_DYNAMIC_FTRACE_WITH_ARGS"
 #endif
 
+#ifdef CONFIG_PREEMPT_RT
+#error "LBM runs filters under a spinning lock, which PREEMPT_RT does not have"
+#endif
+
 /*
  * The module behind the kfunc calls with @offset, if it is among the first
  * @limit that @prog uses. The verifier's table is private, so this mirrors its

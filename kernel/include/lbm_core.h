@@ -13,6 +13,7 @@
 
 #define LBM_LISTS_PER_SUBSYS (LBM_MAX_KINDS * 2)
 
+struct lbm_flow;
 struct lbm_policy;
 
 /* A device or a connection: what per-device state belongs to, and ends with. */
@@ -27,8 +28,10 @@ struct lbm_peer {
  * @name: as in `struct __lbm_NAME`, and the module lbm_NAME
  * @kinds: names of the kinds of packet, in the order of their LBM_KIND() bits
  * @needs: which per-packet fields to fill for a filter that reads the context
- *	bytes in @reads. The core ors these bits over a list; 0 means that the
- *	filter sees the same context for every packet of a flow.
+ *	bytes in @reads, and unless @pure may read the payload. The core ors these
+ *	bits over a list. Nothing but LBM_NEED_FLOW means one verdict for a flow.
+ * @flow_size: of the subsystem's flow, which begins with its struct lbm_flow
+ * @init_flow: prepares a zeroed flow for filters without LBM_NEED_FLOW
  * @arm: start calling lbm_filter_pkt(); called before the first filter applies
  * @disarm: stop, after the last one has gone
  * @try_packet: judge a packet from user space with lbm_inspect()
@@ -38,16 +41,19 @@ struct lbm_peer {
 struct lbm_subsys {
 	const char *name;
 	const char *kinds[LBM_MAX_KINDS];
-	u32 (*needs)(const u8 *reads, unsigned int kind);
+	u32 (*needs)(const u8 *reads, bool pure, unsigned int kind);
+	size_t flow_size;
+	void (*init_flow)(struct lbm_flow *flow, unsigned int kind, unsigned int dir);
 	int (*arm)(void);
 	void (*disarm)(void);
 	int (*try_packet)(const struct lbm_policy *policy, struct lbm_peer *peer, void *packet,
 			  size_t size);
-	const struct btf_kfunc_id_set *kfuncs;
+	struct btf_id_set8 *kfuncs;
 	struct bpf_struct_ops ops;
 
 	/* private: */
-	unsigned int first_list;
+	unsigned int index;
+	size_t lists_offset; /* in a policy's lists, in bytes */
 	const struct btf *btf;
 	bool armed;
 	u64 retired_packets;

@@ -11,18 +11,24 @@
 
 #include "lbm_core.h"
 
+struct lbm_filter;
+
 struct lbm_entry {
-	const struct bpf_prog *prog;
+	bpf_func_t function;
+	const struct bpf_insn *insns;
 	struct lbm_filter *filter;
 };
 
 /*
- * The filters that want one kind of packet in one direction, ended by an empty
- * entry. Those that give a whole flow one verdict come first.
+ * The filters that want one kind of packet in one direction: those that give a
+ * whole flow one verdict, an empty entry, the others, and an empty entry.
  */
 struct lbm_list {
 	u64 generation;
 	u64 __percpu *packets;
+	/* If no filter can tell flows apart, they share these, and need no lookup and no lock. */
+	struct lbm_flow __percpu *anonymous;
+	struct lbm_subsys *subsys;
 	u32 needs;
 	const struct lbm_entry *per_packet; /* the first that must see each packet */
 	struct lbm_entry entries[];
@@ -40,16 +46,17 @@ struct lbm_policy {
  * fields, such as an endpoint's. Written under the peer's lock.
  */
 struct lbm_flow {
+	struct lbm_run run;
 	u64 passes; /* the generation that passes it with no program run */
 	u64 settled; /* the generation whose per-flow filters have allowed it */
-	struct lbm_run run;
+	enum lbm_outcome outcome; /* of the current packet, so far */
 };
 
 /**
  * struct lbm_path - a subsystem's steps for a packet
  * @subsys: its owner
  * @kind: the packet's kind
- * @find: the packet's flow, or NULL if it has none yet
+ * @find: the packet's flow, or NULL if it has none yet; @slot is its lbm_slot()
  * @create: makes that flow; NULL if there is no memory
  * @prepare: clears the context and fills its per-flow fields. True if they will
  *	hold until lbm_flow_forget().
@@ -57,17 +64,18 @@ struct lbm_flow {
  */
 struct lbm_path {
 	struct lbm_subsys *subsys;
-	unsigned int (*kind)(const void *pkt);
-	struct lbm_flow *(*find)(const void *pkt, unsigned int dir);
+	size_t (*kind)(const void *pkt);
+	struct lbm_flow *(*find)(const void *pkt, size_t slot);
 	struct lbm_flow *(*create)(const void *pkt, unsigned int dir);
 	bool (*prepare)(struct lbm_flow *flow, unsigned int dir);
-	bool (*fill)(struct lbm_flow *flow, unsigned int dir, u32 needs);
+	bool (*fill)(struct lbm_flow *flow, void *pkt, unsigned int dir, u32 needs);
 };
 
 extern struct lbm_policy __rcu *lbm_policy;
 DECLARE_PER_CPU(struct lbm_run *, lbm_live_run);
 
-int lbm_run_settle(struct lbm_run *run, u32 verdict);
+void lbm_turn_end(struct lbm_flow *flow, u32 verdict);
+void lbm_flow_settle(struct lbm_flow *flow, const struct lbm_list *list, bool lasting);
 
 /* Call with the peer's lock held, when a per-flow field may have changed. */
 static inline void lbm_flow_forget(struct lbm_flow *flow)
@@ -76,52 +84,59 @@ static inline void lbm_flow_forget(struct lbm_flow *flow)
 	flow->settled = 0;
 }
 
-static __always_inline size_t lbm_list_index(const struct lbm_subsys *subsys, unsigned int kind,
-					     unsigned int dir)
+static __always_inline size_t lbm_slot(size_t kind, unsigned int dir)
 {
-	return subsys->first_list + kind * 2 + (dir == LBM_TX);
+	return kind + (dir == LBM_TX ? LBM_MAX_KINDS : 0);
+}
+
+static __always_inline const struct lbm_list **lbm_subsys_lists(const struct lbm_policy *policy,
+								const struct lbm_subsys *subsys)
+{
+	const struct lbm_list **lists = (void *)policy->lists + subsys->lists_offset;
+
+	OPTIMIZER_HIDE_VAR(lists); /* so that the index is scaled by the load itself */
+	return lists;
 }
 
 static __always_inline const struct lbm_list *lbm_policy_list(const struct lbm_policy *policy,
 							      const struct lbm_subsys *subsys,
 							      unsigned int kind, unsigned int dir)
 {
-	return policy->lists[lbm_list_index(subsys, kind, dir)];
+	return lbm_subsys_lists(policy, subsys)[lbm_slot(kind, dir)];
 }
 
-/* Runs each filter from @entry up to @end, whatever the others say. */
-static __always_inline int lbm_run_filters(struct lbm_run *run, const struct lbm_entry *entry,
-					   const struct lbm_entry *end)
+/* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */
+static __always_inline void lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
 {
-	int outcome = LBM_PASSED;
+	struct lbm_run *run = &flow->run;
 
-	__this_cpu_write(lbm_live_run, run);
-	for (; end ? entry != end : !!entry->prog; entry++) {
+	do {
 		u32 verdict;
 
-		run->filter = entry->filter;
-		verdict = bpf_prog_run(entry->prog, run);
+		run->running = entry;
+		verdict = entry->function(run, entry->insns);
 		if (unlikely(verdict | run->turn.steps))
-			outcome |= lbm_run_settle(run, verdict);
-	}
-	__this_cpu_write(lbm_live_run, NULL);
-	return outcome;
+			lbm_turn_end(flow, verdict);
+	} while ((++entry)->function);
 }
 
-/* The first packet of a flow under a policy, or one after a per-flow filter's drop. */
-static __always_inline int lbm_settle_flow(const struct lbm_path *path, const struct lbm_list *list,
-					   struct lbm_flow *flow, unsigned int dir)
+/* With @flow to itself, and live. */
+static __always_inline void lbm_run_per_packet(const struct lbm_path *path, const struct lbm_list *list,
+					      struct lbm_flow *flow, unsigned int dir, void *pkt)
 {
-	bool lasting = path->prepare(flow, dir);
-	int outcome;
+	const struct lbm_entry *first = list->per_packet;
 
-	flow->run.length = 0;
-	outcome = lbm_run_filters(&flow->run, list->entries, list->per_packet);
-	if (lasting && outcome == LBM_PASSED) {
-		flow->settled = list->generation;
-		if (!list->per_packet->prog)
-			WRITE_ONCE(flow->passes, list->generation);
-	}
+	if (likely(path->fill(flow, pkt, dir, list->needs)))
+		lbm_run_filters(flow, first);
+	else
+		flow->outcome = LBM_UNINSPECTED;
+}
+
+static __always_inline int lbm_take_outcome(struct lbm_flow *flow)
+{
+	int outcome = flow->outcome;
+
+	flow->outcome = LBM_PASSED;
 	return outcome;
 }
 
@@ -129,19 +144,20 @@ static __always_inline int lbm_settle_flow(const struct lbm_path *path, const st
 static __always_inline int lbm_inspect(const struct lbm_path *path, const struct lbm_list *list,
 				       struct lbm_flow *flow, unsigned int dir, void *pkt)
 {
-	struct lbm_run *run = &flow->run;
-	int outcome = LBM_PASSED;
+	struct lbm_run *interrupted = __this_cpu_read(lbm_live_run);
 	unsigned long flags;
+	int outcome;
 
-	spin_lock_irqsave(&run->peer->lock, flags);
-	run->packet = pkt;
+	spin_lock_irqsave(&flow->run.peer->lock, flags);
+	__this_cpu_write(lbm_live_run, &flow->run);
+	flow->run.packet = pkt;
 	if (unlikely(flow->settled != list->generation))
-		outcome = lbm_settle_flow(path, list, flow, dir);
-	if (likely(path->fill(flow, dir, list->needs)))
-		outcome |= lbm_run_filters(run, list->per_packet, NULL);
-	else
-		outcome = LBM_UNINSPECTED;
-	spin_unlock_irqrestore(&run->peer->lock, flags);
+		lbm_flow_settle(flow, list, path->prepare(flow, dir));
+	if (list->per_packet->function)
+		lbm_run_per_packet(path, list, flow, dir, pkt);
+	outcome = lbm_take_outcome(flow);
+	__this_cpu_write(lbm_live_run, interrupted);
+	spin_unlock_irqrestore(&flow->run.peer->lock, flags);
 	return outcome;
 }
 
@@ -163,37 +179,87 @@ static __always_inline void lbm_read_unlock(void)
 	preempt_enable_notrace();
 }
 
-static inline int lbm_count_drop(struct lbm_subsys *subsys, int outcome)
+/* Counts a drop. */
+static __always_inline int lbm_verdict(struct lbm_subsys *subsys, enum lbm_outcome outcome)
 {
+	if (likely(outcome == LBM_PASSED))
+		return LBM_ALLOW;
 	atomic64_inc(&subsys->dropped);
 	if (outcome == LBM_UNINSPECTED)
 		atomic64_inc(&subsys->uninspected);
 	return LBM_DROP;
 }
 
-/* The verdict on @pkt, from any context. */
-static __always_inline int lbm_filter_pkt(const struct lbm_path *path, unsigned int dir, void *pkt)
+/* The two ways in which lbm_filter_pkt() goes on. Each ends its read section. */
+static __always_inline int lbm_filter_anonymous(const struct lbm_path *path, unsigned int dir,
+						void *pkt, const struct lbm_list *list)
 {
-	const struct lbm_list *list;
+	struct lbm_flow *flow = this_cpu_ptr(list->anonymous);
 	int verdict = LBM_ALLOW;
-	struct lbm_flow *flow;
 
-	lbm_read_lock();
-	list = lbm_policy_list(rcu_dereference(lbm_policy), path->subsys, path->kind(pkt), dir);
-	if (!list)
-		goto out;
-	this_cpu_inc(*list->packets);
-	flow = path->find(pkt, dir);
-	if (unlikely(!flow))
-		flow = path->create(pkt, dir);
-	else if (READ_ONCE(flow->passes) == list->generation)
-		goto out;
-	verdict = likely(flow) ? lbm_inspect(path, list, flow, dir, pkt) : LBM_UNINSPECTED;
-	if (unlikely(verdict))
-		verdict = lbm_count_drop(path->subsys, verdict);
-out:
+	/* An interrupt's packet now sees a live run, and keeps off this flow. */
+	__this_cpu_write(lbm_live_run, &flow->run);
+	barrier();
+	lbm_run_per_packet(path, list, flow, dir, pkt);
+	if (unlikely(flow->outcome))
+		verdict = lbm_verdict(path->subsys, lbm_take_outcome(flow));
+	barrier();
+	__this_cpu_write(lbm_live_run, NULL);
 	lbm_read_unlock();
 	return verdict;
 }
+
+static __always_inline int lbm_filter_in_flow(const struct lbm_path *path, unsigned int dir, void *pkt,
+					      const struct lbm_list *list, struct lbm_flow *flow)
+{
+	int outcome;
+
+	flow = flow ?: path->create(pkt, dir);
+	outcome = flow ? lbm_inspect(path, list, flow, dir, pkt) : LBM_UNINSPECTED;
+	lbm_read_unlock();
+	return lbm_verdict(path->subsys, outcome);
+}
+
+/* The verdict on @pkt, from any context. Most packets end here, with no register saved. */
+static __always_inline int
+lbm_filter_pkt(const struct lbm_path *path, unsigned int dir, void *pkt,
+	       int (*anonymous)(void *pkt, const struct lbm_list *list),
+	       int (*in_flow)(void *pkt, const struct lbm_list *list, struct lbm_flow *flow))
+{
+	size_t slot = lbm_slot(path->kind(pkt), dir);
+	const struct lbm_list *list;
+
+	OPTIMIZER_HIDE_VAR(slot); /* or gcc carries a second, scaled copy along each branch */
+	lbm_read_lock();
+	list = lbm_subsys_lists(rcu_dereference(lbm_policy), path->subsys)[slot];
+	if (list) {
+		struct lbm_flow *flow;
+
+		this_cpu_inc(*list->packets);
+		if (list->anonymous && likely(!__this_cpu_read(lbm_live_run)))
+			return anonymous(pkt, list);
+		flow = path->find(pkt, slot);
+		if (!flow || READ_ONCE(flow->passes) != list->generation)
+			return in_flow(pkt, list, flow);
+	}
+	lbm_read_unlock();
+	return LBM_ALLOW;
+}
+
+/* Defines int @name(void *pkt): lbm_filter_pkt() for one path and direction. */
+#define LBM_DEFINE_FILTER_PKT(name, path, dir)                                       \
+	static noinline int name##_anonymous(void *pkt, const struct lbm_list *list) \
+	{                                                                            \
+		return lbm_filter_anonymous(path, dir, pkt, list);                   \
+	}                                                                            \
+	static noinline int name##_in_flow(void *pkt, const struct lbm_list *list,   \
+					   struct lbm_flow *flow)                    \
+	{                                                                            \
+		return lbm_filter_in_flow(path, dir, pkt, list, flow);               \
+	}                                                                            \
+	noinline int name(void *pkt)                                                 \
+	{                                                                            \
+		return lbm_filter_pkt(path, dir, pkt, name##_anonymous, name##_in_flow); \
+	}
 
 #endif

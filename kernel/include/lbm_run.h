@@ -7,14 +7,15 @@
 #include <linux/btf.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
-#include <linux/unaligned.h>
 #else
 #include "kernel_shim.h"
 #endif
 
 #include "lbm_uapi.h"
 
-struct lbm_filter;
+/* Among a subsystem's needs: the filter can tell one flow from another. */
+#define LBM_NEED_FLOW 0x80000000U
+
 struct lbm_peer;
 
 /* What the helpers have done for the current filter. All zero between filters. */
@@ -32,16 +33,17 @@ struct lbm_run {
 	/* The range lies inside the payload. False if its bytes are out of reach. */
 	bool (*copy)(const struct lbm_run *run, u32 offset, void *to, u32 size);
 	struct lbm_peer *peer;
-	struct lbm_filter *filter;
+	const void *running; /* which filter; only the kernel or replay looks inside */
 	struct lbm_turn turn;
 };
 
-/* The kernel and replay each provide these three. */
+/* The kernel and replay each provide these four. */
 struct lbm_run *lbm_run_live(void);
 u32 lbm_run_budget(const struct lbm_run *run);
+bool lbm_run_is_pure(const struct lbm_run *run);
 void *lbm_run_state(struct lbm_run *run, u32 size);
 
-struct lbm_run *lbm_run_spend(u32 steps);
+struct lbm_run *lbm_run_use(u32 steps);
 u32 lbm_run_read(struct lbm_run *run, u32 offset, void *to, u32 size);
 const char *lbm_turn_reason(const struct lbm_turn *turn);
 

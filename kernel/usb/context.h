@@ -53,13 +53,13 @@ struct __lbm_usb {
 	__u8 bInterfaceProtocol LBM_DOC("interface: protocol");
 	char driver[42] LBM_DOC("interface: name of the driver that is bound or probing, or empty");
 
-	/* Per endpoint. */
+	/* Per kind of packet. */
 	enum lbm_usb_pipe pipe LBM_DOC("transfer type");
 	__u8 direction LBM_DOC("LBM_TX for a submission, LBM_RX for a completion");
-	__u8 endpoint LBM_DOC("endpoint address, with USB_DIR_IN; 0 for the default control pipe");
 	__u8 setup_packet LBM_DOC("1 if there is a setup packet, as in every control transfer");
 
-	/* Per device. */
+	/* Per endpoint or device, from here to the end. */
+	__u8 endpoint LBM_DOC("endpoint address, with USB_DIR_IN; 0 for the default control pipe");
 	__u8 enumerated LBM_DOC("1 once the device's descriptors and strings are known");
 	__u64 plugtime LBM_DOC("when it was plugged in: milliseconds on the clock of time");
 	__u16 busnum LBM_DOC("bus number");

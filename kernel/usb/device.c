@@ -88,19 +88,20 @@ struct lbm_flow *lbm_usb_flow_create(const void *pkt, unsigned int dir)
 	const struct urb *urb = pkt;
 	struct lbm_usb_device *device = device_get(urb->dev, GFP_ATOMIC | __GFP_NOWARN);
 	struct lbm_usb_flow *flow;
+	size_t slot = lbm_slot(lbm_usb_kind(urb), dir);
 	struct lbm_flow *raced;
 
 	if (!device)
 		return NULL;
 	guard(spinlock_irqsave)(&tables_lock);
-	raced = lbm_usb_flow_find(urb, dir);
+	raced = lbm_usb_flow_find(urb, slot);
 	if (raced)
 		return raced;
 	flow = kzalloc(sizeof(*flow), GFP_ATOMIC | __GFP_NOWARN);
 	if (!flow)
 		return NULL;
 
-	flow->key = lbm_usb_flow_key(urb, dir);
+	flow->key = lbm_usb_flow_key(urb, slot);
 	lbm_usb_flow_init(flow, &device->peer);
 	scoped_guard(spinlock, &device->peer.lock)
 		list_add(&flow->node, &device->flows);
@@ -203,7 +204,7 @@ bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir)
 	bool lasting = READ_ONCE(udev->state) == USB_STATE_CONFIGURED;
 
 	memset(ctx, 0, sizeof(*ctx));
-	lbm_usb_set_endpoint(ctx, lbm_usb_kind(urb), urb->ep->desc.bEndpointAddress, dir);
+	lbm_usb_set_endpoint(ctx, lbm_usb_pipe_of(lbm_usb_kind(urb)), urb->ep->desc.bEndpointAddress, dir);
 	if (ctx->pipe != LBM_USB_PIPE_CONTROL)
 		lbm_usb_fill_interface(flow);
 	lbm_usb_set_descriptor(ctx, &udev->descriptor);

@@ -2,13 +2,11 @@
 /* The helpers of USB filters. The module and replay both compile this. */
 #include "packet.h"
 
-#include <lbm/usb_abi.h>
-
 #define FRAMES_PER_STEP 64
 
 static struct lbm_run *usb_run(u32 steps)
 {
-	struct lbm_run *run = lbm_run_spend(steps);
+	struct lbm_run *run = lbm_run_use(steps);
 
 	if (run && run->copy != lbm_usb_copy) {
 		lbm_run_fail(run, LBM_FAULT_MISUSE);
@@ -51,7 +49,7 @@ __bpf_kfunc bool lbm_usb_get_frame(u32 index, struct lbm_usb_frame *frame)
 	ctx = run->ctx;
 	urb = run->packet;
 	if (ctx->pipe != LBM_USB_PIPE_ISOCHRONOUS || index >= (u32)urb->number_of_packets ||
-	    !lbm_run_spend(index / FRAMES_PER_STEP))
+	    !lbm_run_use(index / FRAMES_PER_STEP))
 		return false;
 
 	for (u32 i = 0; i <= index && lbm_usb_carries_data(urb, ctx->direction); i++) {

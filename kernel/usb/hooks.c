@@ -1,26 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every URB of every host controller passes these two functions of the USB core. */
+#include <linux/dma-mapping.h>
+
 #include "usb.h"
 
-/* Until these are undone, the driver's buffer may not hold what the device sent. */
-#define MAPPED                                                                          \
-	(URB_DMA_MAP_SINGLE | URB_DMA_MAP_PAGE | URB_DMA_MAP_SG | URB_MAP_LOCAL | \
-	 URB_SETUP_MAP_LOCAL | URB_ALIGNED_TEMP_BUFFER)
+#define DMA_MAPPED (URB_DMA_MAP_SINGLE | URB_DMA_MAP_PAGE | URB_DMA_MAP_SG)
+#define COPIED (URB_MAP_LOCAL | URB_ALIGNED_TEMP_BUFFER)
+#define COMMON_NEEDS \
+	(LBM_USB_NEED_LENGTHS | LBM_USB_NEED_SETUP | LBM_USB_NEED_PAYLOAD | LBM_USB_NEED_DATA | LBM_NEED_FLOW)
 
-static __always_inline bool fill(struct lbm_flow *flow, unsigned int dir, u32 needs)
+/*
+ * Whether what the device sent may reach the driver's buffer only with the
+ * unmapping: through a cache, a bounce buffer, or a copy of the controller's.
+ * A single mapping of a scatter list is xHCI's copy.
+ */
+static __always_inline bool arrives_with_unmap(const struct urb *urb)
+{
+	if (likely(!(urb->transfer_flags & (DMA_MAPPED | COPIED))))
+		return false;
+	return (urb->transfer_flags & COPIED) || dma_dev_need_sync(urb->dev->bus->sysdev) ||
+	       (urb->num_sgs && (urb->transfer_flags & URB_DMA_MAP_SINGLE));
+}
+
+static noinline bool fill_any(struct urb *urb, struct lbm_flow *flow, u32 needs)
 {
 	struct __lbm_usb *ctx = &to_usb_flow(flow)->ctx;
-	struct urb *urb = flow->run.packet;
 
-	if (dir == LBM_RX && (urb->transfer_flags & MAPPED))
+	flow->run.packet = urb;
+	if (ctx->direction == LBM_RX && (needs & LBM_USB_NEED_PAYLOAD) && arrives_with_unmap(urb))
 		lbm_usb_unmap(urb);
-	if (unlikely(needs & (LBM_USB_NEED_INTERFACE | LBM_USB_NEED_TIME))) {
-		if (needs & LBM_USB_NEED_INTERFACE)
-			lbm_usb_fill_interface(flow);
-		if (needs & LBM_USB_NEED_TIME)
-			ctx->time = ktime_get_mono_fast_ns();
+	if (needs & LBM_USB_NEED_INTERFACE)
+		lbm_usb_fill_interface(flow);
+	if (needs & LBM_USB_NEED_TIME)
+		ctx->time = ktime_get_mono_fast_ns();
+	return lbm_usb_fill(ctx, &flow->run, needs);
+}
+
+/* Takes the usual packet, with the usual needs, without a call. */
+static __always_inline bool fill(struct lbm_flow *flow, void *pkt, unsigned int dir, u32 needs)
+{
+	struct __lbm_usb *ctx = &to_usb_flow(flow)->ctx;
+	const struct urb *urb = pkt;
+	u32 length = lbm_usb_buffer_length(urb, dir);
+
+	if (unlikely(needs & ~COMMON_NEEDS))
+		return fill_any(pkt, flow, needs);
+	if (dir == LBM_RX && unlikely(urb->transfer_flags & (URB_SHORT_NOT_OK | DMA_MAPPED | COPIED)) &&
+	    ((urb->transfer_flags & URB_SHORT_NOT_OK) || arrives_with_unmap(urb)))
+		return fill_any(pkt, flow, needs);
+	lbm_usb_fill_common(ctx, &flow->run, urb, dir == LBM_RX ? urb->unlinked : 0, length, needs);
+	if (likely(needs & LBM_USB_NEED_DATA)) {
+		if (unlikely(length < 8 || urb->sg || !urb->transfer_buffer))
+			return fill_any(pkt, flow, needs);
+		memcpy(ctx->data, urb->transfer_buffer, 8);
 	}
-	return lbm_usb_fill(ctx, &flow->run, dir, needs);
+	return true;
 }
 
 static const struct lbm_path path = {
@@ -32,15 +66,8 @@ static const struct lbm_path path = {
 	.fill = fill,
 };
 
-noinline int lbm_usb_filter_tx(struct urb *urb)
-{
-	return lbm_filter_pkt(&path, LBM_TX, urb);
-}
-
-noinline int lbm_usb_filter_rx(struct urb *urb)
-{
-	return lbm_filter_pkt(&path, LBM_RX, urb);
-}
+LBM_DEFINE_FILTER_PKT(lbm_usb_filter_tx, &path, LBM_TX)
+LBM_DEFINE_FILTER_PKT(lbm_usb_filter_rx, &path, LBM_RX)
 
 static bool for_root_hub(const struct urb *urb)
 {

@@ -8,24 +8,30 @@ BTF_ID_FLAGS(func, lbm_usb_next_descriptor)
 BTF_ID_FLAGS(func, lbm_usb_get_frame)
 BTF_KFUNCS_END(usb_kfunc_ids)
 
-static const struct btf_kfunc_id_set usb_kfuncs = {
-	.owner = THIS_MODULE,
-	.set = &usb_kfunc_ids,
-};
+static void init_flow(struct lbm_flow *flow, unsigned int kind, unsigned int dir)
+{
+	lbm_usb_flow_init(to_usb_flow(flow), NULL);
+	lbm_usb_set_endpoint(&to_usb_flow(flow)->ctx, lbm_usb_pipe_of(kind), 0, dir);
+}
 
 struct lbm_subsys lbm_usb_subsys = {
 	.name = "usb",
 	.kinds = {
-		[LBM_USB_PIPE_ISOCHRONOUS] = "isochronous",
-		[LBM_USB_PIPE_INTERRUPT] = "interrupt",
-		[LBM_USB_PIPE_CONTROL] = "control",
-		[LBM_USB_PIPE_BULK] = "bulk",
+		[LBM_USB_KIND_VENDOR] = "vendor",
+		[LBM_USB_KIND_ISOCHRONOUS] = "isochronous",
+		[LBM_USB_KIND_BULK] = "bulk",
+		[LBM_USB_KIND_INTERRUPT] = "interrupt",
+		[LBM_USB_KIND_DESCRIPTOR] = "descriptor",
+		[LBM_USB_KIND_STANDARD] = "standard",
+		[LBM_USB_KIND_CLASS] = "class",
 	},
 	.needs = lbm_usb_needs,
+	.flow_size = sizeof(struct lbm_usb_flow),
+	.init_flow = init_flow,
 	.arm = lbm_usb_arm,
 	.disarm = lbm_usb_disarm,
 	.try_packet = lbm_usb_try,
-	.kfuncs = &usb_kfuncs,
+	.kfuncs = &usb_kfunc_ids,
 	.ops = LBM_OPS(usb),
 };
 

@@ -9,9 +9,10 @@
 	(URB_SHORT_NOT_OK | URB_ISO_ASAP | URB_NO_TRANSFER_DMA_MAP | URB_ZERO_PACKET | \
 	 URB_NO_INTERRUPT | URB_FREE_BUFFER | URB_DIR_IN)
 
-u32 lbm_usb_needs(const u8 *reads, unsigned int kind)
+u32 lbm_usb_needs(const u8 *reads, bool pure, unsigned int kind)
 {
-	u32 data_end = READS(data, data), needs = 0;
+	bool control = lbm_usb_pipe_of(kind) == LBM_USB_PIPE_CONTROL;
+	u32 data_end = READS(data, data), needs = pure ? 0 : LBM_USB_NEED_PAYLOAD | LBM_NEED_FLOW;
 
 	if (READS(status, data_length))
 		needs |= LBM_USB_NEED_LENGTHS;
@@ -19,13 +20,42 @@ u32 lbm_usb_needs(const u8 *reads, unsigned int kind)
 		needs |= LBM_USB_NEED_TIME;
 	if (READS(stream_id, error_count))
 		needs |= LBM_USB_NEED_URB;
-	if (kind == LBM_USB_PIPE_CONTROL && READS(request, wLength))
+	if (control && READS(request, wLength))
 		needs |= LBM_USB_NEED_SETUP;
-	if (kind == LBM_USB_PIPE_CONTROL && READS(has_interface, driver))
+	if (control && READS(has_interface, driver))
 		needs |= LBM_USB_NEED_INTERFACE;
 	for (u32 word = 0; offsetof(struct __lbm_usb, data) + word * 8UL < data_end; word++)
-		needs |= LBM_USB_NEED_DATA << word;
+		needs |= LBM_USB_NEED_PAYLOAD | LBM_USB_NEED_DATA << word;
+	if (needs && kind == LBM_USB_KIND_ISOCHRONOUS)
+		needs |= LBM_USB_NEED_FRAMES;
+	if (READS(has_interface, driver) ||
+	    lbm_reads_until(reads, offsetof(struct __lbm_usb, endpoint), sizeof(struct __lbm_usb)))
+		needs |= LBM_NEED_FLOW;
 	return needs;
+}
+
+/* Takes an endpoint's transfer type too. */
+enum lbm_usb_pipe lbm_usb_pipe_of(unsigned int kind)
+{
+	switch (kind) {
+	case LBM_USB_KIND_ISOCHRONOUS:
+		return LBM_USB_PIPE_ISOCHRONOUS;
+	case LBM_USB_KIND_BULK:
+		return LBM_USB_PIPE_BULK;
+	case LBM_USB_KIND_INTERRUPT:
+		return LBM_USB_PIPE_INTERRUPT;
+	default:
+		return LBM_USB_PIPE_CONTROL;
+	}
+}
+
+enum lbm_usb_kind lbm_usb_kind_of_pipe(enum lbm_usb_pipe pipe, const struct urb *urb)
+{
+	unsigned int transfer_type = USB_ENDPOINT_XFER_INT;
+
+	while (transfer_type && lbm_usb_pipe_of(transfer_type) != pipe)
+		transfer_type--;
+	return lbm_usb_kind_of(transfer_type, urb);
 }
 
 void lbm_usb_set_endpoint(struct __lbm_usb *ctx, enum lbm_usb_pipe pipe, u8 address,
@@ -88,7 +118,7 @@ bool lbm_usb_setup_names_endpoint(const u8 *setup, u8 *address)
 	return setup_names(setup, USB_RECIP_ENDPOINT, address);
 }
 
-void lbm_usb_fill_urb(struct __lbm_usb *ctx, const struct urb *urb)
+static void fill_urb(struct __lbm_usb *ctx, const struct urb *urb)
 {
 	/* Drivers leave anything in the members that their transfer type ignores. */
 	bool iso = ctx->pipe == LBM_USB_PIPE_ISOCHRONOUS;
@@ -101,11 +131,13 @@ void lbm_usb_fill_urb(struct __lbm_usb *ctx, const struct urb *urb)
 	ctx->error_count = iso && ctx->direction == LBM_RX ? urb->error_count : 0;
 }
 
-u32 lbm_usb_frames_length(const struct urb *urb, unsigned int dir)
+u32 lbm_usb_payload_length(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir)
 {
 	u32 length = 0;
 
-	for (int i = 0; i < urb->number_of_packets; i++)
+	if (pipe != LBM_USB_PIPE_ISOCHRONOUS)
+		return lbm_usb_buffer_length(urb, dir);
+	for (int i = 0; lbm_usb_carries_data(urb, dir) && i < urb->number_of_packets; i++)
 		length += lbm_usb_frame_length(&urb->iso_frame_desc[i], dir);
 	return length;
 }
@@ -170,11 +202,27 @@ bool lbm_usb_copy(const struct lbm_run *run, u32 offset, void *to, u32 size)
 	return copy_buffer(run->packet, offset, to, size);
 }
 
-bool lbm_usb_fill_data(struct __lbm_usb *ctx, struct lbm_run *run, u32 needs)
+/* What the driver is about to find in urb->status. */
+static int completion_status(const struct urb *urb)
 {
+	if ((urb->transfer_flags & URB_SHORT_NOT_OK) && !urb->unlinked &&
+	    urb->actual_length < urb->transfer_buffer_length)
+		return -EREMOTEIO;
+	return urb->unlinked;
+}
+
+/* Fills the per-packet fields that come from the URB. False if its data is out of reach. */
+bool lbm_usb_fill(struct __lbm_usb *ctx, struct lbm_run *run, u32 needs)
+{
+	const struct urb *urb = run->packet;
 	bool filled;
 
-	lbm_run_read(run, 0, ctx->data, 8 * fls(needs / LBM_USB_NEED_DATA));
+	lbm_usb_fill_common(ctx, run, urb, ctx->direction == LBM_RX ? completion_status(urb) : 0,
+			    lbm_usb_payload_length(urb, ctx->pipe, ctx->direction), needs);
+	if (needs & LBM_USB_NEED_URB)
+		fill_urb(ctx, urb);
+	if (needs & LBM_USB_NEED_DATA)
+		lbm_run_read(run, 0, ctx->data, 8 * fls((needs & LBM_USB_NEED_ALL_DATA) / LBM_USB_NEED_DATA));
 	filled = !run->turn.fault;
 	run->turn.fault = LBM_FAULT_NONE;
 	return filled;

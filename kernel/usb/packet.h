@@ -12,6 +12,8 @@
 #include "usb/urb_shim.h"
 #endif
 
+#include <lbm/usb_abi.h>
+
 #include "context.h"
 
 enum {
@@ -20,9 +22,11 @@ enum {
 	LBM_USB_NEED_URB = 0x04,
 	LBM_USB_NEED_TIME = 0x08,
 	LBM_USB_NEED_INTERFACE = 0x10,
+	LBM_USB_NEED_PAYLOAD = 0x20,
+	LBM_USB_NEED_FRAMES = 0x40, /* with any other, on an isochronous endpoint */
 	/* A bit for each 8 bytes of data[], up to the last that is read. */
 	LBM_USB_NEED_DATA = 0x100,
-	LBM_USB_NEED_MORE_DATA = 0xfe00,
+	LBM_USB_NEED_ALL_DATA = 0xff00,
 };
 
 #define LBM_USB_MAX_TRIAL_FRAMES 4096
@@ -35,7 +39,9 @@ struct lbm_usb_trial {
 	struct usb_iso_packet_descriptor frames[];
 };
 
-u32 lbm_usb_needs(const u8 *reads, unsigned int kind);
+u32 lbm_usb_needs(const u8 *reads, bool pure, unsigned int kind);
+enum lbm_usb_pipe lbm_usb_pipe_of(unsigned int kind);
+enum lbm_usb_kind lbm_usb_kind_of_pipe(enum lbm_usb_pipe pipe, const struct urb *urb);
 void lbm_usb_set_endpoint(struct __lbm_usb *ctx, enum lbm_usb_pipe pipe, u8 address,
 			  unsigned int dir);
 void lbm_usb_set_descriptor(struct __lbm_usb *ctx, const struct usb_device_descriptor *descriptor);
@@ -44,19 +50,22 @@ void lbm_usb_set_interface(struct __lbm_usb *ctx, const struct usb_interface_des
 bool lbm_usb_setup_names_interface(const u8 *setup, u8 *number);
 bool lbm_usb_setup_names_endpoint(const u8 *setup, u8 *address);
 
-u32 lbm_usb_frames_length(const struct urb *urb, unsigned int dir);
+u32 lbm_usb_payload_length(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir);
 u32 lbm_usb_readable(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir, u32 captured);
 bool lbm_usb_copy(const struct lbm_run *run, u32 offset, void *to, u32 size);
-bool lbm_usb_fill_data(struct __lbm_usb *ctx, struct lbm_run *run, u32 needs);
-void lbm_usb_fill_urb(struct __lbm_usb *ctx, const struct urb *urb);
+bool lbm_usb_fill(struct __lbm_usb *ctx, struct lbm_run *run, u32 needs);
 
-static inline enum lbm_usb_pipe lbm_usb_pipe_of(unsigned int transfer_type)
+/* An enum lbm_usb_kind. @transfer_type is an endpoint's USB_ENDPOINT_XFER_*. */
+static __always_inline size_t lbm_usb_kind_of(size_t transfer_type, const struct urb *urb)
 {
-	/* A table of 2-bit entries, by USB_ENDPOINT_XFER_*. */
-	const unsigned int pipes = LBM_USB_PIPE_CONTROL | LBM_USB_PIPE_ISOCHRONOUS << 2 |
-				   LBM_USB_PIPE_BULK << 4 | LBM_USB_PIPE_INTERRUPT << 6;
+	const struct usb_ctrlrequest *setup;
 
-	return (pipes >> (transfer_type * 2)) & 3;
+	if (transfer_type != USB_ENDPOINT_XFER_CONTROL)
+		return transfer_type;
+	setup = (const void *)urb->setup_packet;
+	if (unlikely(setup->bRequestType & USB_TYPE_MASK))
+		return setup->bRequestType & USB_TYPE_VENDOR ? LBM_USB_KIND_VENDOR : LBM_USB_KIND_CLASS;
+	return setup->bRequest == USB_REQ_GET_DESCRIPTOR ? LBM_USB_KIND_DESCRIPTOR : LBM_USB_KIND_STANDARD;
 }
 
 /* Data goes out with a submission, and comes in with a completion. */
@@ -71,66 +80,44 @@ static inline u32 lbm_usb_frame_length(const struct usb_iso_packet_descriptor *f
 	return dir == LBM_TX ? frame->length : min(frame->actual_length, frame->length);
 }
 
-static __always_inline u32 lbm_usb_payload_length(const struct urb *urb, enum lbm_usb_pipe pipe,
-						  unsigned int dir)
+/* Of a transfer that is not isochronous. */
+static __always_inline u32 lbm_usb_buffer_length(const struct urb *urb, unsigned int dir)
 {
-	if (!lbm_usb_carries_data(urb, dir))
+	if (unlikely(!lbm_usb_carries_data(urb, dir)))
 		return 0;
-	if (unlikely(pipe == LBM_USB_PIPE_ISOCHRONOUS))
-		return lbm_usb_frames_length(urb, dir);
 	if (dir == LBM_TX)
 		return urb->transfer_buffer_length;
 	return min(urb->actual_length, urb->transfer_buffer_length);
 }
 
-/* What the driver is about to find in urb->status. */
-static inline int lbm_usb_status(const struct urb *urb)
+/* The fields that most filters keep to. @length is the payload's. */
+static __always_inline void lbm_usb_fill_common(struct __lbm_usb *ctx, struct lbm_run *run,
+						const struct urb *urb, int status, u32 length,
+						u32 needs)
 {
-	if (unlikely(urb->transfer_flags & URB_SHORT_NOT_OK) && !urb->unlinked &&
-	    urb->actual_length < urb->transfer_buffer_length)
-		return -EREMOTEIO;
-	return urb->unlinked;
-}
-
-static __always_inline void lbm_usb_fill_setup(struct __lbm_usb *ctx, const u8 *setup)
-{
-	struct usb_ctrlrequest request;
-
-	memcpy(&request, setup, sizeof(request));
-	memcpy(ctx->request, &request, sizeof(request));
-	ctx->bmRequestType = request.bRequestType;
-	ctx->bRequest = request.bRequest;
-	ctx->wValue = le16_to_cpu(request.wValue);
-	ctx->wIndex = le16_to_cpu(request.wIndex);
-	ctx->wLength = le16_to_cpu(request.wLength);
-}
-
-/* Fills the per-packet fields that come from the URB. False if its data is out of reach. */
-static __always_inline bool lbm_usb_fill(struct __lbm_usb *ctx, struct lbm_run *run,
-					 unsigned int dir, u32 needs)
-{
-	const struct urb *urb = run->packet;
-	enum lbm_usb_pipe pipe = ctx->pipe;
-	u32 length = lbm_usb_payload_length(urb, pipe, dir);
+	u32 size = urb->transfer_buffer_length, actual = urb->actual_length;
 
 	run->length = length;
-	if (needs & LBM_USB_NEED_LENGTHS) {
-		ctx->status = dir == LBM_RX ? lbm_usb_status(urb) : 0;
-		ctx->transfer_buffer_length = urb->transfer_buffer_length;
-		ctx->actual_length = urb->actual_length;
-		ctx->data_length = length;
+	/* Asking whether these are needed would cost about as much. */
+	ctx->transfer_buffer_length = size;
+	ctx->actual_length = actual;
+	ctx->status = status;
+	ctx->data_length = length;
+	if (likely(needs & LBM_USB_NEED_SETUP)) {
+		u64 setup;
+
+		/* bmRequestType to wLength are laid out as on the wire. */
+		memcpy(&setup, urb->setup_packet, sizeof(setup));
+		memcpy(ctx->request, &setup, sizeof(setup));
+		__builtin_memcpy((u8 *)ctx + offsetof(struct __lbm_usb, bmRequestType), &setup,
+				 sizeof(setup));
+		le16_to_cpus(&ctx->wValue);
+		le16_to_cpus(&ctx->wIndex);
+		le16_to_cpus(&ctx->wLength);
 	}
-	if (needs & LBM_USB_NEED_SETUP)
-		lbm_usb_fill_setup(ctx, urb->setup_packet);
-	if (unlikely(needs & LBM_USB_NEED_URB))
-		lbm_usb_fill_urb(ctx, urb);
-	if (!(needs & LBM_USB_NEED_DATA))
-		return true;
-	if (unlikely((needs & LBM_USB_NEED_MORE_DATA) || length < 8 || run->readable < 8 ||
-		     urb->sg || !urb->transfer_buffer || pipe == LBM_USB_PIPE_ISOCHRONOUS))
-		return lbm_usb_fill_data(ctx, run, needs);
-	memcpy(ctx->data, urb->transfer_buffer, 8);
-	return true;
 }
+
+static_assert(offsetofend(struct __lbm_usb, wLength) - offsetof(struct __lbm_usb, bmRequestType) ==
+	      sizeof(struct usb_ctrlrequest));
 
 #endif

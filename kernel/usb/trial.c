@@ -15,9 +15,9 @@ static bool prepare(struct lbm_flow *flow, unsigned int dir)
 	return false;
 }
 
-static bool fill(struct lbm_flow *flow, unsigned int dir, u32 needs)
+static bool fill(struct lbm_flow *flow, void *urb, unsigned int dir, u32 needs)
 {
-	return lbm_usb_fill(&to_usb_flow(flow)->ctx, &flow->run, dir, needs);
+	return lbm_usb_fill(&to_usb_flow(flow)->ctx, &flow->run, needs);
 }
 
 static const struct lbm_path path = { .prepare = prepare, .fill = fill };
@@ -63,15 +63,15 @@ int lbm_usb_try(const struct lbm_policy *policy, struct lbm_peer *peer, void *da
 
 	if (!packet_valid(packet, size))
 		return -EINVAL;
-	list = lbm_policy_list(policy, &lbm_usb_subsys, ctx->pipe, ctx->direction);
-	if (!list)
-		return LBM_PASSED;
 	trial = kzalloc(sizeof(*trial), GFP_KERNEL);
 	urb = kzalloc(struct_size(urb, iso_frame_desc, ctx->number_of_packets), GFP_KERNEL);
 	if (!trial || !urb)
 		return -ENOMEM;
 
 	build_urb(urb, packet);
+	list = lbm_policy_list(policy, &lbm_usb_subsys, lbm_usb_kind_of_pipe(ctx->pipe, urb), ctx->direction);
+	if (!list)
+		return LBM_PASSED;
 	trial->given = ctx;
 	lbm_usb_flow_init(&trial->usb, peer);
 	trial->usb.flow.run.readable =

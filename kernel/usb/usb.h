@@ -17,11 +17,11 @@
 
 #define LBM_USB_FLOW_BITS 10
 
-/* One endpoint of one setting, in one direction. It lives as long as its device. */
+/* One kind and direction of packet on an endpoint. It lives as long as its device. */
 struct lbm_usb_flow {
+	struct lbm_flow flow;
 	struct hlist_node hashed;
 	unsigned long key;
-	struct lbm_flow flow;
 	struct __lbm_usb ctx;
 	struct list_head node;
 	struct rcu_head rcu;
@@ -40,8 +40,8 @@ int lbm_usb_devices_init(void);
 void lbm_usb_devices_exit(void);
 
 /* hooks.c */
-int lbm_usb_filter_tx(struct urb *urb);
-int lbm_usb_filter_rx(struct urb *urb);
+int lbm_usb_filter_tx(void *urb);
+int lbm_usb_filter_rx(void *urb);
 int lbm_usb_arm(void);
 void lbm_usb_disarm(void);
 
@@ -71,15 +71,17 @@ static __always_inline struct lbm_usb_flow *to_usb_flow(struct lbm_flow *flow)
 	return container_of(flow, struct lbm_usb_flow, flow);
 }
 
+static_assert(sizeof(struct usb_host_endpoint) >= LBM_LISTS_PER_SUBSYS);
+
 /* Each setting has its own endpoint structs, so a change of setting is a new flow. */
-static __always_inline unsigned long lbm_usb_flow_key(const struct urb *urb, unsigned int dir)
+static __always_inline unsigned long lbm_usb_flow_key(const struct urb *urb, size_t slot)
 {
-	return (unsigned long)urb->ep + (dir == LBM_TX);
+	return (unsigned long)urb->ep + slot;
 }
 
-static __always_inline struct lbm_flow *lbm_usb_flow_find(const void *urb, unsigned int dir)
+static __always_inline struct lbm_flow *lbm_usb_flow_find(const void *urb, size_t slot)
 {
-	unsigned long key = lbm_usb_flow_key(urb, dir);
+	unsigned long key = lbm_usb_flow_key(urb, slot);
 	struct lbm_usb_flow *flow;
 
 	hash_for_each_possible_rcu(lbm_usb_flows, flow, hashed, key)
@@ -89,9 +91,11 @@ static __always_inline struct lbm_flow *lbm_usb_flow_find(const void *urb, unsig
 }
 
 /* The endpoint decides: the USB core only warns of a pipe that claims another type. */
-static __always_inline unsigned int lbm_usb_kind(const void *urb)
+static __always_inline size_t lbm_usb_kind(const void *pkt)
 {
-	return lbm_usb_pipe_of(usb_endpoint_type(&((const struct urb *)urb)->ep->desc));
+	const struct urb *urb = pkt;
+
+	return lbm_usb_kind_of(usb_endpoint_type(&urb->ep->desc), urb);
 }
 
 static inline void lbm_usb_flow_init(struct lbm_usb_flow *flow, struct lbm_peer *peer)

@@ -45,7 +45,7 @@ int lbm_usb_submit_copy(struct urb *urb, gfp_t flags)
 	int err = -ENOMEM;
 
 	if (!original || !copy) {
-		lbm_count_drop(&lbm_usb_subsys, LBM_UNINSPECTED);
+		lbm_verdict(&lbm_usb_subsys, LBM_UNINSPECTED);
 		kfree(original);
 		kfree(copy);
 		goto put_module;

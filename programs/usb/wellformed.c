@@ -77,12 +77,12 @@ static problem check_reply(const struct __lbm_usb *ctx)
 	return memory ? check_descriptor(ctx, memory) : NULL;
 }
 
-LBM_FILTER(usb, usb_wellformed, LBM_RX | LBM_USB_CONTROL)
+LBM_FILTER(usb, usb_wellformed, LBM_RX | LBM_USB_STANDARD)
 {
 	problem found;
 
 	/* A stall or an empty reply leaves the kernel nothing to parse. */
-	if ((ctx->bmRequestType & USB_TYPE_MASK) != USB_TYPE_STANDARD || !ctx->data_length)
+	if (!ctx->data_length)
 		return LBM_ALLOW;
 	found = check_reply(ctx);
 	return found ? lbm_drop(found) : LBM_ALLOW;

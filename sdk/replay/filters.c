@@ -57,7 +57,7 @@ static void add_filter(struct replay *replay, const struct lbm_object *object,
 		    "the helpers in lbm_helpers.h",
 		    object->source, record->name, usage.foreign_symbol);
 	for (unsigned int kind = 0; kind < LBM_MAX_KINDS; kind++)
-		filter.needs[kind] = filter.subsystem->needs(usage.reads, kind);
+		filter.needs[kind] = filter.subsystem->needs(usage.reads, usage.pure, kind);
 	replay->filters = g_renew(struct lbm_filter, replay->filters, replay->filter_count + 1);
 	replay->filters[replay->filter_count++] = filter;
 }

@@ -25,6 +25,7 @@ typedef __s32 s32;
 #define max_t(type, a, b) ((type)(a) > (type)(b) ? (type)(a) : (type)(b))
 #define offsetofend(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
 #define le16_to_cpu le16toh
+#define le16_to_cpus(pointer) (*(pointer) = le16toh(*(pointer)))
 #define fls(word) (32 - __builtin_clz(word))
 
 #define EXPORT_SYMBOL_GPL(symbol) static_assert(true, "")

@@ -16,6 +16,11 @@ u32 lbm_run_budget(const struct lbm_run *run)
 	return LBM_MAX_STEPS;
 }
 
+bool lbm_run_is_pure(const struct lbm_run *run)
+{
+	return false;
+}
+
 static int build(const struct lbm_object *object)
 {
 	const Elf_Data *source = lbm_section_data(object, LBM_SECTION_SOURCE);
@@ -79,7 +84,7 @@ static void judge(struct replay *replay, struct packet *packet)
 
 		if (!filter->wanted)
 			continue;
-		run->filter = filter;
+		run->running = filter;
 		run->turn = (struct lbm_turn){};
 		guarded_filter = filter;
 		verdict = filter->function(run->ctx);

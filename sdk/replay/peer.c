@@ -22,12 +22,12 @@ void peer_end(struct lbm_peer *peer)
 
 void *lbm_run_state(struct lbm_run *run, u32 size)
 {
-	struct state *state = g_hash_table_lookup(run->peer->states, run->filter);
+	struct state *state = g_hash_table_lookup(run->peer->states, run->running);
 
 	if (!state) {
 		state = g_malloc0(sizeof(*state) + size);
 		state->size = size;
-		g_hash_table_insert(run->peer->states, run->filter, state);
+		g_hash_table_insert(run->peer->states, (void *)run->running, state);
 	}
 	if (state->size == size)
 		return state->bytes;

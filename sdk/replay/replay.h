@@ -38,7 +38,7 @@ struct subsystem {
 	bool (*reads)(int encapsulation);
 	/* False if the frame is no whole packet that the module would see. */
 	bool (*decode)(const struct frame *frame, struct packet *packet);
-	u32 (*needs)(const u8 *reads, unsigned int kind);
+	u32 (*needs)(const u8 *reads, bool pure, unsigned int kind);
 	/* False if the capture lacks bytes that @needs asks for. */
 	bool (*fill)(struct packet *packet, u32 needs);
 	/* The filled packet in the format of the module's LBM_IOC_TRY. */

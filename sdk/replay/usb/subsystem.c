@@ -113,7 +113,7 @@ static bool decode(const struct frame *frame, struct packet *packet)
 	device = device_of(&transfer, now);
 	device->ctx.enumerated |= device->ctx.bLength && follows_enumeration();
 	keep_lesson();
-	packet->kind = transfer.pipe;
+	packet->kind = lbm_usb_kind_of_pipe(transfer.pipe, &transfer.urb);
 	packet->dir = transfer.dir;
 	packet->run = (struct lbm_run){
 		.ctx = &device->ctx,
@@ -136,7 +136,7 @@ static bool fill(struct packet *packet, u32 needs)
 	lbm_usb_set_endpoint(ctx, transfer.pipe, transfer.endpoint, transfer.dir);
 	lbm_usb_set_interface(ctx, descriptors_interface(device, &transfer), "");
 	needs |= LBM_USB_NEED_LENGTHS | LBM_USB_NEED_URB | (transfer.has_setup ? LBM_USB_NEED_SETUP : 0);
-	return lbm_usb_fill(ctx, &packet->run, transfer.dir, needs);
+	return lbm_usb_fill(ctx, &packet->run, needs);
 }
 
 static void serialize(const struct packet *packet, GByteArray *bytes)

@@ -61,7 +61,6 @@ void descriptors_learn(struct device *device, const u8 *setup, const u8 *data, u
 const struct usb_interface_descriptor *descriptors_interface(const struct device *device,
 							     const struct transfer *transfer);
 
-/* The decoders' integers. */
 static inline u16 le16_at(const u8 *bytes)
 {
 	return bytes[0] | bytes[1] << 8;

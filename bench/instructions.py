@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Instructions per packet, counted in a guest. docs/performance.md has the method."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from lbm_vm.guest import Guest, boot
+from lbm_vm.tree import Tree
+
+SOURCE = Path(__file__).resolve().parent.parent
+COUNTING = ["-accel", "tcg", "-cpu", "qemu64", "-smp", "1", "-icount", "shift=0,sleep=off"]
+CALIBRATION_LENGTH = 100
+STAGES = {
+    "giveback": ("lbm_usb_filter_rx", "__usb_hcd_giveback_urb"),
+    "submit": ("lbm_usb_filter_tx", "usb_hcd_submit_urb"),
+}
+
+
+class Workload(NamedTuple):
+    key: str
+    filter: Path | str | None
+    original: int | None = None
+    target: int | None = None
+    descriptor: bool = False
+    stage: str = "giveback"
+    defines: tuple[str, ...] = ()
+
+
+def serial_filters(scratch: Path, count: int) -> Path:
+    path = scratch / f"serial_{count}.c"
+    filters = (
+        f'LBM_FILTER(usb, serial_{n}, LBM_RX) {{ return lbm_streq(ctx->serial, "{7777 + n}"); }}\n'
+        for n in range(count)
+    )
+    path.write_text("#include <lbm_helpers.h>\n" + "".join(filters))
+    return path
+
+
+def workloads(scratch: Path) -> Iterator[Workload]:
+    paper = SOURCE / "bench/filters/paper.c"
+    yield Workload("idle", None, 63, 0)
+    yield Workload("usb_bulk", paper, 123, 30)
+    yield Workload("usb_descriptor", paper, 270, 135, descriptor=True)
+    for count, original in ((1, 149), (10, 941), (100, 8861)):
+        yield Workload(f"usb_serial_{count}", serial_filters(scratch, count), original, 40)
+    yield Workload("usb_bulk_program", SOURCE / "bench/filters/payload.c")
+    both = ("-DUSB_2_WANTS=LBM_RX|LBM_USB_CONTROL",)
+    yield Workload("usb_descriptor_two_programs", paper, descriptor=True, defines=both)
+    yield Workload("usb_bulk_submission", paper, stage="submit")
+    yield Workload("usb_wellformed_descriptor", "usb/wellformed", descriptor=True)
+
+
+class Probe:
+    def __init__(self, guest: Guest, module: Path) -> None:
+        self.guest = guest
+        self.module = module
+
+    def count(self, symbol: str = "", stage: str = "filter", descriptor: bool = False) -> int:
+        found = self.guest.run(["grep", "-w", "-m1", symbol, "/proc/kallsyms"]) if symbol else None
+        address = found.stdout.split()[0] if found else "0"
+        options = [f"function=0x{address}", f"stage={stage}", f"descriptor={descriptor:d}"]
+        self.guest.run(["insmod", self.module, *options], timeout=600)
+        read = "cd /sys/module/lbm_probe/parameters && cat instructions calls && rmmod lbm_probe"
+        total, calls = map(int, self.guest.run(read).stdout.split())
+        return round(total / calls)
+
+    def count_hooked_function(self, workload: Workload) -> int:
+        return self.count(STAGES[workload.stage][1], workload.stage, workload.descriptor)
+
+
+def measure(probe: Probe, workload: Workload, baseline: int, scratch: Path) -> dict[str, int]:
+    guest = probe.guest
+    if workload.filter is None:
+        added = probe.count_hooked_function(workload) - baseline
+        return {"instructions": added, "with_hook": added}
+
+    elf = scratch / f"{workload.key}.o"
+    subprocess.run([guest.tree.lbm, "build", *workload.defines, workload.filter, "-o", elf], check=True)
+    guest.run(["lbm", "load", elf], timeout=600)
+    result = {
+        "instructions": probe.count(STAGES[workload.stage][0], descriptor=workload.descriptor),
+        "with_hook": probe.count_hooked_function(workload) - baseline,
+    }
+    if any(each["dropped"] for each in json.loads(guest.run("lbm list --json").stdout)):
+        sys.exit(f"{workload.key}: the packet should be allowed, and was dropped")
+    guest.run("lbm unload --all")
+    return result
+
+
+def build_probe(tree: Tree) -> Path:
+    work, kdir = tree.root / "kbuild-bench", tree.kernel_modules / "build"
+    script = SOURCE / "kernel/build-modules"
+    subprocess.run([script, kdir, SOURCE / "bench", "probe", work], check=True)
+    return work / "probe/lbm_probe.ko"
+
+
+def run(tree: Tree, scratch: Path, keys: list[str]) -> Iterator[tuple[Workload, dict[str, int]]]:
+    chosen = [each for each in workloads(scratch) if each.key in keys or not keys]
+    module = build_probe(tree)
+    disk = scratch / "disk"
+    disk.write_bytes(bytes(1 << 20))
+    # With no driver, nothing but the probe sends the drive a packet.
+    arguments = "mitigations=off module_blacklist=usb_storage,uas usbcore.autosuspend=-1"
+    with boot(tree, arguments, processor=COUNTING) as guest:
+        guest.add_disk(disk, bus="xhci.0", serial="1234")
+        guest.run("until cat /sys/bus/usb/devices/*:1.0/bInterfaceClass | grep -q 08; do :; done")
+        probe = Probe(guest, module)
+        if (counted := probe.count()) != CALIBRATION_LENGTH:
+            sys.exit(f"the probe counted {counted} instructions of {CALIBRATION_LENGTH}")
+        one_of_each = {(each.stage, each.descriptor): each for each in chosen}
+        baselines = {kind: probe.count_hooked_function(each) for kind, each in one_of_each.items()}
+        guest.run("modprobe lbm_usb")
+        for each in chosen:
+            print(f"counting {each.key}", file=sys.stderr)
+            yield each, measure(probe, each, baselines[each.stage, each.descriptor], scratch)
+
+
+def print_table(results: list[tuple[Workload, dict[str, int]]]) -> None:
+    row = "{:28}{:>13}{:>11}{:>10}{:>8}  {}".format
+    print(row("workload", "instructions", "with hook", "original", "target", "").rstrip())
+    for each, result in results:
+        verdict = ""
+        if each.target is not None and each.original is not None:
+            met = result["instructions"] <= each.target and result["with_hook"] < each.original
+            verdict = "met" if met else "MISSED"
+        goals = ["-" if goal is None else goal for goal in (each.original, each.target)]
+        print(row(each.key, *result.values(), *goals, verdict).rstrip())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="ci/bench", description=__doc__)
+    parser.add_argument("--json", action="store_true", help="print one object")
+    parser.add_argument("keys", nargs="*", metavar="WORKLOAD", help="only these")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="lbm-bench-", dir="/tmp") as folder:
+        known = [each.key for each in workloads(Path(folder))]
+        if not set(options.keys) <= set(known):
+            parser.error(f"the workloads are: {', '.join(known)}")
+        results = list(run(Tree(SOURCE / "build"), Path(folder), options.keys))
+    if options.json:
+        print(json.dumps({each.key: result for each, result in results}))
+    else:
+        print_table(results)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A policy's filters, sorted at commit into one list for each kind and direction of packet. */
+#include "core.h"
+
+u64 lbm_list_packets(const struct lbm_list *list)
+{
+	u64 packets = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		packets += READ_ONCE(*per_cpu_ptr(list->packets, cpu));
+	return packets;
+}
+
+static void list_free(const struct lbm_list *list)
+{
+	free_percpu(list->anonymous);
+	free_percpu(list->packets);
+	kvfree(list);
+}
+
+static void credit(const struct lbm_entry *entry, u64 packets)
+{
+	for (; entry->function; entry++)
+		entry->filter->retired_packets += packets;
+}
+
+/* Packets are counted per list, not per filter; this hands the counts on. */
+void lbm_lists_retire(const struct lbm_policy *policy, bool was_live)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(policy->lists); i++) {
+		const struct lbm_list *list = policy->lists[i];
+		u64 packets;
+
+		if (!list)
+			continue;
+		packets = lbm_list_packets(list);
+		credit(list->entries, packets);
+		credit(list->per_packet, packets);
+		if (was_live)
+			list->subsys->retired_packets += packets;
+		list_free(list);
+	}
+}
+
+static bool filter_wants(const struct lbm_filter *filter, const struct lbm_subsys *subsys,
+			 unsigned int kind, unsigned int dir)
+{
+	return filter->subsys == subsys && lbm_wants(filter->label.wants, kind, dir);
+}
+
+/* Adds the per-packet filters, or the others, and returns the place after their empty entry. */
+static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *entry,
+				     const struct lbm_policy *policy, unsigned int kind,
+				     unsigned int dir, bool per_packet)
+{
+	for (unsigned int i = 0; i < policy->count; i++) {
+		struct lbm_filter *filter = policy->filters[i];
+		u32 needs = filter->needs[kind];
+
+		if (!filter_wants(filter, list->subsys, kind, dir) ||
+		    per_packet != !!(needs & ~LBM_NEED_FLOW))
+			continue;
+		*entry++ = (struct lbm_entry){ filter->prog->bpf_func, filter->prog->insnsi, filter };
+		list->needs |= per_packet ? needs : LBM_NEED_FLOW;
+	}
+	return entry + 1;
+}
+
+static int add_anonymous_flows(struct lbm_list *list, unsigned int kind, unsigned int dir)
+{
+	int cpu;
+
+	list->anonymous = __alloc_percpu(list->subsys->flow_size, __alignof__(struct lbm_flow));
+	if (!list->anonymous)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		list->subsys->init_flow(per_cpu_ptr(list->anonymous, cpu), kind, dir);
+	return 0;
+}
+
+static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsigned int kind,
+		      unsigned int dir)
+{
+	struct lbm_entry *per_packet;
+	unsigned int count = 0;
+	struct lbm_list *list;
+
+	for (unsigned int i = 0; i < policy->count; i++)
+		count += filter_wants(policy->filters[i], subsys, kind, dir);
+	if (!count)
+		return 0;
+
+	list = kvzalloc(struct_size(list, entries, count + 2), GFP_KERNEL);
+	if (!list)
+		return -ENOMEM;
+	list->generation = policy->generation;
+	list->subsys = subsys;
+	per_packet = add_entries(list, list->entries, policy, kind, dir, false);
+	add_entries(list, per_packet, policy, kind, dir, true);
+	list->per_packet = per_packet;
+	list->packets = alloc_percpu(u64);
+	if (!list->packets || (!(list->needs & LBM_NEED_FLOW) && add_anonymous_flows(list, kind, dir))) {
+		list_free(list);
+		return -ENOMEM;
+	}
+	lbm_subsys_lists(policy, subsys)[lbm_slot(kind, dir)] = list;
+	return 0;
+}
+
+int lbm_lists_build(struct lbm_policy *policy)
+{
+	struct lbm_subsys *subsys;
+	int err = 0;
+
+	lbm_for_each_subsys(subsys)
+		for (unsigned int kind = 0; !err && kind < LBM_MAX_KINDS && subsys->kinds[kind];
+		     kind++)
+			err = build_list(policy, subsys, kind, LBM_RX) ?:
+				      build_list(policy, subsys, kind, LBM_TX);
+	return err;
+}
