@@ -81,7 +81,9 @@ def measure(probe: Probe, workload: Workload, baseline: int, scratch: Path) -> d
         return {"instructions": added, "with_hook": added}
 
     elf = scratch / f"{workload.key}.o"
-    subprocess.run([guest.tree.lbm, "build", *workload.defines, workload.filter, "-o", elf], check=True)
+    subprocess.run(
+        [guest.tree.lbm, "build", *workload.defines, workload.filter, "-o", elf], check=True
+    )
     guest.run(["lbm", "load", elf], timeout=600)
     result = {
         "instructions": probe.count(STAGES[workload.stage][0], descriptor=workload.descriptor),

@@ -64,7 +64,8 @@ static const char *meaning_of(const struct btf *btf, const struct lbm_field *fie
 	return "";
 }
 
-static void add_context(struct contexts *contexts, const char *path, const struct btf *btf, __u32 id)
+static void add_context(struct contexts *contexts, const char *path, const struct btf *btf,
+			__u32 id)
 {
 	struct context *context;
 

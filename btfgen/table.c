@@ -13,8 +13,8 @@ static void describe_integer(const struct context *context, const struct btf_typ
 	if (!strcmp(name_of(context, type), "char"))
 		snprintf(text, TYPE_SIZE, "char");
 	else
-		snprintf(text, TYPE_SIZE, "%c%u", btf_int_encoding(type) & BTF_INT_SIGNED ? 's' : 'u',
-			 8 * type->size);
+		snprintf(text, TYPE_SIZE, "%c%u",
+			 btf_int_encoding(type) & BTF_INT_SIGNED ? 's' : 'u', 8 * type->size);
 }
 
 /* Such as u16, char[16] or enum lbm_usb_pipe. */
@@ -24,7 +24,8 @@ static const char *describe_type(const struct context *context, const struct btf
 	if (btf_is_any_enum(type)) {
 		snprintf(text, TYPE_SIZE, "enum %s", name_of(context, type));
 	} else if (btf_is_array(type)) {
-		describe_integer(context, lbm_plain_type(context->btf, btf_array(type)->type), text);
+		describe_integer(context, lbm_plain_type(context->btf, btf_array(type)->type),
+				 text);
 		snprintf(text + strlen(text), TYPE_SIZE - strlen(text), "[%u]",
 			 btf_array(type)->nelems);
 	} else {

@@ -13,7 +13,8 @@ build_packages=(
 	pahole pkgconf python3 qemu-system-x86 xz-utils zlib1g-dev
 )
 test_packages=(
-	clang-format-19 clang-tidy-19 git perl python3-venv shellcheck sparse tshark
+	alsa-utils clang-format-19 clang-tidy-19 git perl python3-venv sg3-utils shellcheck
+	sparse tshark
 )
 
 say() { printf '==> %s\n' "$*" >&2; }

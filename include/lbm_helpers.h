@@ -25,11 +25,11 @@
  * Defines a filter. Its body sees `ctx`, a const struct __lbm_SUBSYSTEM *, and
  * returns LBM_ALLOW, LBM_DROP or lbm_drop("reason").
  */
-#define LBM_FILTER(subsystem, name, wants)                                                  \
-	_Static_assert(sizeof(#name) <= LBM_NAME_SIZE, "the filter's name is too long");    \
-	static __always_inline int lbm_body_##name(const struct __lbm_##subsystem *ctx);    \
-	LBM_ENTRY_POINT(subsystem, name, wants)                                             \
-	static __always_inline int lbm_body_##name(__attribute__((unused))                  \
+#define LBM_FILTER(subsystem, name, wants)                                               \
+	_Static_assert(sizeof(#name) <= LBM_NAME_SIZE, "the filter's name is too long"); \
+	static __always_inline int lbm_body_##name(const struct __lbm_##subsystem *ctx); \
+	LBM_ENTRY_POINT(subsystem, name, wants)                                          \
+	static __always_inline int lbm_body_##name(__attribute__((unused))               \
 						   const struct __lbm_##subsystem *ctx)
 
 /*
@@ -84,22 +84,25 @@ static __always_inline bool lbm_compare(const volatile char *text, __u32 text_si
 	return true;
 }
 
-#define LBM_STRING(array)                                                                   \
-	(array), sizeof(array) + 0 * sizeof(struct {                                        \
-		 _Static_assert(!__builtin_types_compatible_p(__typeof__(array),            \
-							      __typeof__(&(array)[0])),     \
-				"expected a string field, parameter or literal, not a pointer"); \
-		 int unused;                                                                \
-	 })
+#define LBM_STRING(array)                                                                                \
+	(array),                                                                                         \
+		sizeof(array) +                                                                          \
+			0 * sizeof(struct {                                                              \
+				_Static_assert(                                                          \
+					!__builtin_types_compatible_p(__typeof__(array),                 \
+								      __typeof__(&(array)[0])),          \
+					"expected a string field, parameter or literal, not a pointer"); \
+				int unused;                                                              \
+			})
 
 /* Both arguments are string fields, parameters or literals. */
 #define lbm_streq(text, wanted) lbm_compare(LBM_STRING(text), LBM_STRING(wanted), true)
 #define lbm_starts_with(text, prefix) lbm_compare(LBM_STRING(text), LBM_STRING(prefix), false)
 
-#define LBM_LOOP(iterator, start, end)                                                         \
+#define LBM_LOOP(iterator, start, end)                                                           \
 	struct bpf_iter_lbm iterator __attribute__((aligned(8), cleanup(bpf_iter_lbm_destroy))), \
-		*iterator##_made __attribute__((unused)) =                                     \
-			(bpf_iter_lbm_new(&iterator, start, end), NULL)
+		*iterator##_made                                                                 \
+		__attribute__((unused)) = (bpf_iter_lbm_new(&iterator, start, end), NULL)
 
 static __always_inline const __u32 *lbm_loop_step(struct bpf_iter_lbm *iterator)
 {
@@ -131,11 +134,11 @@ static __always_inline bool lbm_loop_next(struct bpf_iter_lbm *iterator, __u32 *
  * This filter's own @type for the packet's device, zero at first and gone with
  * the device. Nothing else uses it meanwhile. On NULL the packet is dropped.
  */
-#define lbm_state(ctx, type)                                                            \
-	({                                                                              \
+#define lbm_state(ctx, type)                                                             \
+	({                                                                               \
 		_Static_assert(sizeof(type) <= LBM_MAX_STATE, "the state is too large"); \
-		(void)(ctx);                                                            \
-		(type *)lbm_get_state(sizeof(type));                                    \
+		(void)(ctx);                                                             \
+		(type *)lbm_get_state(sizeof(type));                                     \
 	})
 
 /* Maps, shared by a file's filters. Use bpf_map_lookup_elem(&name, &key) and its kin. */

@@ -42,7 +42,8 @@ void lbm_set_error_log(const char *log)
 
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
-	return level == LIBBPF_WARN && libbpf_stream ? vfprintf(libbpf_stream, format, arguments) : 0;
+	return level == LIBBPF_WARN && libbpf_stream ? vfprintf(libbpf_stream, format, arguments) :
+						       0;
 }
 
 libbpf_print_fn_t lbm_capture_libbpf(void)

@@ -113,6 +113,7 @@ int lbm_stage(struct lbm_object *object, struct lbm_layouts *layouts,
 	      struct lbm_commit_entry *entries);
 
 /* refusal.c */
+const char *lbm_describe_refusal(int code);
 int lbm_explain_refusal(const struct lbm_object *object, const struct lbm_usage *usages, int code);
 
 #endif

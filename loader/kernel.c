@@ -87,9 +87,13 @@ static int check_loaded(const struct lbm_snapshot *snapshot, const char *name)
 
 static int explain_commit(int code)
 {
+	if (lbm_describe_refusal(code))
+		return lbm_fail(EACCES, "the kernel refused one of the filters: %s",
+				lbm_describe_refusal(code));
 	switch (code) {
 	case E2BIG:
-		return lbm_fail(code, "a policy holds at most %d filters; unload some, or merge them",
+		return lbm_fail(code,
+				"a policy holds at most %d filters; unload some, or merge them",
 				LBM_MAX_FILTERS);
 	case ENXIO:
 		return lbm_fail(code, "a kernel function cannot be hooked, perhaps because a live "

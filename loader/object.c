@@ -66,9 +66,10 @@ static int open_elf(struct lbm_object *object, size_t size)
 	const Elf64_Ehdr *header = object->image;
 
 	if (size < SELFMAG || memcmp(object->image, ELFMAG, SELFMAG) != 0)
-		return lbm_fail(ENOEXEC,
-				"%s is %s; give a .c file, the output of `lbm build`, or a pack's name",
-				object->source, size ? "not an ELF file" : "empty");
+		return lbm_fail(
+			ENOEXEC,
+			"%s is %s; give a .c file, the output of `lbm build`, or a pack's name",
+			object->source, size ? "not an ELF file" : "empty");
 	if (size >= sizeof(*header) && header->e_machine != EM_BPF)
 		return lbm_fail(ENOEXEC,
 				"%s is an ELF file for another processor, not BPF; "
@@ -156,9 +157,10 @@ static int open_bpf(struct lbm_object *object, size_t size)
 	libbpf_print_fn_t previous;
 
 	if (!lbm_section_data(object, ".BTF") || !lbm_section_data(object, ".BTF.ext"))
-		return lbm_fail(ENOEXEC,
-				"%s has no BTF, so it was stripped or compiled without -g; " REBUILD,
-				object->source);
+		return lbm_fail(
+			ENOEXEC,
+			"%s has no BTF, so it was stripped or compiled without -g; " REBUILD,
+			object->source);
 	previous = lbm_capture_libbpf();
 	object->bpf = bpf_object__open_mem(object->image, size, &options);
 	lbm_release_libbpf(previous);

@@ -47,9 +47,10 @@ int lbm_params_read(struct lbm_object *object)
 		object->params[i].name = records[i].name;
 		if (!memchr(records[i].name, 0, sizeof(records[i].name)) ||
 		    locate(object, &object->params[i]))
-			return lbm_fail(ENOEXEC,
-					"%s has a damaged parameter; build it again with `lbm build`",
-					object->source);
+			return lbm_fail(
+				ENOEXEC,
+				"%s has a damaged parameter; build it again with `lbm build`",
+				object->source);
 	}
 	object->param_count = count;
 	return 0;
@@ -82,7 +83,8 @@ static void store_integer(uint64_t value, void *to, size_t size)
 
 static int parse_integer(const char *name, const struct btf_type *type, const char *text, void *to)
 {
-	bool is_signed = btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED : btf_kflag(type);
+	bool is_signed = btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED :
+					    btf_kflag(type);
 	uint64_t max = UINT64_MAX >> (64 - 8 * type->size + is_signed), magnitude;
 	bool negative = *text == '-';
 	const char *digits = text + negative;

@@ -52,20 +52,20 @@ static int explain_log(const struct lbm_object *object, int code)
 			source.text, source.length ? "`)" : "", fix);
 }
 
-static const char *our_refusal(int code)
+const char *lbm_describe_refusal(int code)
 {
 	switch (code) {
 	case LBM_REFUSED_KFUNC:
 		return "it calls a kernel function that is no helper of its subsystem; "
 		       "filters may call only the helpers in lbm_helpers.h";
 	case LBM_REFUSED_VARIABLE:
-		return "it reads a kernel variable; filters see only their context and payload";
+		return "it reads a kernel variable or follows a kernel pointer; filters see only their context and payload";
 	case LBM_REFUSED_LOOP:
 		return "it could run without bound, through may_goto, a callback or a function "
 		       "that is not static; make functions static, and " LOOP_FIX;
 	case LBM_REFUSED_MAP:
 		return "it uses a map that filters may not; use a hash, an array or a ring "
-		       "buffer, with no lock, timer or kernel pointer in its values";
+		       "buffer, whose values are at most 32 KiB and hold no lock, timer or pointer";
 	default:
 		return NULL;
 	}
@@ -82,15 +82,16 @@ int lbm_explain_refusal(const struct lbm_object *object, const struct lbm_usage 
 
 		foreign = foreign ?: usages[i].foreign_symbol;
 		if (*usages[i].missing_field && strstr(log, "CO-RE"))
-			return lbm_fail(ENOENT,
-					"%s: filter %s reads %s, which the running lbm_%s lacks; load "
-					"a newer module, or keep to the fields that it has",
-					object->source, object->filters[i].name,
-					usages[i].missing_field, subsystem);
+			return lbm_fail(
+				ENOENT,
+				"%s: filter %s reads %s, which the running lbm_%s lacks; load "
+				"a newer module, or keep to the fields that it has",
+				object->source, object->filters[i].name, usages[i].missing_field,
+				subsystem);
 	}
-	if (our_refusal(code))
+	if (lbm_describe_refusal(code))
 		return lbm_fail(EACCES, "%s: the kernel refused it%s%s: %s", object->source,
-				foreign ? " for " : "", foreign ?: "", our_refusal(code));
+				foreign ? " for " : "", foreign ?: "", lbm_describe_refusal(code));
 	if (*log)
 		return explain_log(object, code);
 	return lbm_fail(code, "%s did not load: %.*s", object->source,

@@ -27,7 +27,8 @@ static void describe_wants(const struct lbm_query *query, const struct lbm_filte
 {
 	static const char *const directions[] = { "rx+tx", "rx", "tx", "rx+tx" };
 	const struct lbm_subsystem_report *subsystem = query->subsystems;
-	size_t used = snprintf(text, LBM_TEXT_SIZE, "%s", directions[report->label.wants & LBM_ALL]);
+	size_t used =
+		snprintf(text, LBM_TEXT_SIZE, "%s", directions[report->label.wants & LBM_ALL]);
 	char separator = ' ';
 
 	while (strcmp(subsystem->name, report->subsystem) != 0)
@@ -108,7 +109,8 @@ uint64_t lbm_snapshot_generation(const struct lbm_snapshot *snapshot)
 	return snapshot->query.generation;
 }
 
-const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *snapshot, size_t index)
+const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *snapshot,
+						    size_t index)
 {
 	return index < snapshot->query.filter_count ? &snapshot->filters[index] : NULL;
 }

@@ -7,7 +7,8 @@
 /* The kernel keeps the end of a longer log, which is where the cause is. */
 #define VERIFIER_LOG_SIZE (16 << 20)
 
-static int read_layout(struct lbm_layouts *layouts, const char *subsystem, struct lbm_fields *fields)
+static int read_layout(struct lbm_layouts *layouts, const char *subsystem,
+		       struct lbm_fields *fields)
 {
 	char path[64];
 	struct btf *btf;
@@ -23,8 +24,8 @@ static int read_layout(struct lbm_layouts *layouts, const char *subsystem, struc
 	err = btf ? lbm_fields_read(btf, subsystem, fields) : -errno;
 	btf__free(btf);
 	if (err)
-		return lbm_fail(-err, "cannot read the fields of lbm_%s from %s: %s", subsystem, path,
-				strerror(-err));
+		return lbm_fail(-err, "cannot read the fields of lbm_%s from %s: %s", subsystem,
+				path, strerror(-err));
 	return 0;
 }
 
@@ -36,7 +37,8 @@ int lbm_running_layout(struct lbm_layouts *layouts, const char *subsystem,
 	while (i < layouts->count && strcmp(layouts->items[i].subsystem, subsystem) != 0)
 		i++;
 	if (i == LBM_MAX_SUBSYSTEMS)
-		return lbm_fail(E2BIG, "the filters name more than %d subsystems", LBM_MAX_SUBSYSTEMS);
+		return lbm_fail(E2BIG, "the filters name more than %d subsystems",
+				LBM_MAX_SUBSYSTEMS);
 	if (i == layouts->count) {
 		int err = read_layout(layouts, subsystem, &layouts->items[i].fields);
 

@@ -128,7 +128,8 @@ static int scan_record(const struct scan *scan, const Elf_Data *code,
 	if (record->kind != BPF_CORE_FIELD_BYTE_OFFSET || !is_own_context(scan, record->type_id))
 		return 0;
 	snprintf(access.path, sizeof(access.path), "%s", scan->subsystem);
-	if (!steps || follow(scan, record->type_id, steps, load_size(code, record->insn_off), &access))
+	if (!steps ||
+	    follow(scan, record->type_id, steps, load_size(code, record->insn_off), &access))
 		return -EINVAL;
 	mark_access(scan, &access);
 	return 0;
@@ -154,7 +155,8 @@ static int scan_fields(const struct scan *scan, const char *section_name)
 
 		memcpy(&section, at, sizeof(section));
 		at += sizeof(section);
-		wanted = !strcmp(btf__name_by_offset(scan->btf, section.name_off) ?: "", section_name);
+		wanted = !strcmp(btf__name_by_offset(scan->btf, section.name_off) ?: "",
+				 section_name);
 		for (__u32 i = 0; i < section.count; i++, at += record_size) {
 			struct bpf_core_relo record;
 
@@ -219,7 +221,8 @@ static int scan_section(struct scan *scan, const char *name)
 int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,
 		   const struct lbm_fields *layout, struct lbm_usage *usage)
 {
-	struct scan scan = { object, bpf_object__btf(object->bpf), filter->subsystem, layout, usage };
+	struct scan scan = { object, bpf_object__btf(object->bpf), filter->subsystem, layout,
+			     usage };
 	int err;
 
 	*usage = (struct lbm_usage){ .pure = true };
@@ -228,7 +231,8 @@ int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_reco
 	if (!err && scan.calls_functions)
 		err = scan_section(&scan, ".text");
 	if (err)
-		return lbm_fail(ENOEXEC, "%s has damaged relocations; build it again with `lbm build`",
+		return lbm_fail(ENOEXEC,
+				"%s has damaged relocations; build it again with `lbm build`",
 				object->source);
 	return 0;
 }

@@ -9,8 +9,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${LBM_LIBEXEC})
 set(kernel ${PROJECT_SOURCE_DIR}/kernel)
 
 add_executable(lbm-replay
-  replay/capture.c replay/filters.c replay/guard.c replay/kernel.c replay/main.c replay/maps.c
-  replay/native.c replay/peer.c
+  replay/capture.c replay/filters.c replay/guard.c replay/judge.c replay/kernel.c replay/main.c
+  replay/maps.c replay/native.c replay/peer.c
   replay/usb/darwin.c replay/usb/descriptors.c replay/usb/devices.c replay/usb/submissions.c
   replay/usb/subsystem.c replay/usb/usbmon.c replay/usb/usbpcap.c
   ${kernel}/core/helpers.c ${kernel}/usb/helpers.c ${kernel}/usb/packet.c)

@@ -32,6 +32,8 @@
 #define LBM_MAX_STEPS 131072
 /* Bytes of state that one filter may keep for one device. */
 #define LBM_MAX_STATE 8192
+/* Bytes in a value of a writable map, and in all of a file's writable globals of one section. */
+#define LBM_MAX_MAP_VALUE 32768
 
 #define LBM_SECTION_FILTERS ".lbm.filters"
 #define LBM_SECTION_PARAMS ".lbm.params"

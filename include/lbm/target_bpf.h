@@ -17,23 +17,24 @@ __asm__(".pushsection " LBM_SECTION_SOURCE ",\"\"\n.incbin \"" LBM_SOURCE_FILE "
 #endif
 
 /* A section for each filter keeps its CO-RE records and calls apart from the others'. */
-#define LBM_ENTRY_POINT(subsystem, name, wants)                                     \
-	SEC("struct_ops/" #name) int lbm_filter_##name(const void *const *arguments) \
-	{                                                                           \
-		return lbm_body_##name(arguments[0]);                               \
-	}                                                                           \
-	SEC(".struct_ops.link")                                                     \
-	struct lbm_##subsystem##_ops lbm_ops_##name = { (void *)lbm_filter_##name }; \
-	SEC(LBM_SECTION_FILTERS)                                                    \
-	const struct lbm_filter_record lbm_record_##name = { LBM_ABI_VERSION, wants, #subsystem, #name };
+#define LBM_ENTRY_POINT(subsystem, name, wants)                                                  \
+	SEC("struct_ops/" #name) int lbm_filter_##name(const void *const *arguments)             \
+	{                                                                                        \
+		return lbm_body_##name(arguments[0]);                                            \
+	}                                                                                        \
+	SEC(".struct_ops.link")                                                                  \
+	struct lbm_##subsystem##_ops lbm_ops_##name = { (void *)lbm_filter_##name };             \
+	SEC(LBM_SECTION_FILTERS)                                                                 \
+	const struct lbm_filter_record lbm_record_##name = { LBM_ABI_VERSION, wants, #subsystem, \
+							     #name };
 
 /*
  * The verifier ends a loop when a round starts as an earlier one did, and it
  * compares dead registers too. What each path left in them would multiply.
  */
-#define LBM_FORGET_REGISTERS()                                                      \
-	__asm__ volatile("r0 = 0; r2 = 0; r3 = 0; r4 = 0; r5 = 0; r6 = 0; r7 = 0;"  \
-			 "r8 = 0; r9 = 0" ::                                        \
+#define LBM_FORGET_REGISTERS()                                                     \
+	__asm__ volatile("r0 = 0; r2 = 0; r3 = 0; r4 = 0; r5 = 0; r6 = 0; r7 = 0;" \
+			 "r8 = 0; r9 = 0" ::                                       \
 				 : "r0", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9")
 
 #define LBM_PARAM_RECORD(name, meaning) \

@@ -29,7 +29,7 @@ static inline struct lbm_filter *lbm_run_filter(const struct lbm_run *run)
 extern struct mutex lbm_lock;
 extern struct lbm_subsys *lbm_subsystems[LBM_MAX_SUBSYSTEMS];
 
-#define lbm_for_each_subsys(subsys)                             \
+#define lbm_for_each_subsys(subsys)                              \
 	for (unsigned int _i = 0; _i < LBM_MAX_SUBSYSTEMS; _i++) \
 		if (!((subsys) = lbm_subsystems[_i])) {          \
 		} else
@@ -39,6 +39,7 @@ struct lbm_subsys *lbm_subsys_named(const char *name);
 
 extern const struct bpf_verifier_ops lbm_verifier_ops;
 int lbm_verifier_check(const struct bpf_prog *prog, const struct module *subsys);
+int lbm_verifier_check_loaded(const struct bpf_prog *prog);
 int lbm_verifier_offer(struct module *owner, struct btf_id_set8 *kfuncs);
 int lbm_verifier_init(void);
 

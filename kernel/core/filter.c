@@ -34,6 +34,9 @@ struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
 	subsys = lbm_subsys_of(prog);
 	if (!subsys || !label_valid(&entry->label, subsys))
 		goto put_prog;
+	err = lbm_verifier_check_loaded(prog);
+	if (err)
+		goto put_prog;
 	err = -ENODEV;
 	if (!try_module_get(subsys->ops.owner))
 		goto put_prog;
@@ -48,7 +51,8 @@ struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
 	filter->label = entry->label;
 	filter->budget = min_t(u32, LBM_MAX_STEPS, MAX_INSTRUCTIONS / prog->aux->verified_insns);
 	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
-		filter->needs[kind] = subsys->needs(entry->reads, filter->label.flags & LBM_FILTER_PURE, kind);
+		filter->needs[kind] =
+			subsys->needs(entry->reads, filter->label.flags & LBM_FILTER_PURE, kind);
 	return filter;
 
 put_module:

@@ -29,12 +29,15 @@ static struct lbm_run *spend(u32 steps)
 	return run;
 }
 
-/* For helpers that reach the packet or the peer, which a pure filter's run may lack. */
-struct lbm_run *lbm_run_use(u32 steps)
+/*
+ * For helpers that reach the packet or the peer, which a pure filter's run may
+ * lack. @valid is their check of their arguments: the verifier lets NULL pass.
+ */
+struct lbm_run *lbm_run_use(u32 steps, bool valid)
 {
 	struct lbm_run *run = spend(steps);
 
-	if (unlikely(run && lbm_run_is_pure(run))) {
+	if (unlikely(run && (!valid || lbm_run_is_pure(run)))) {
 		lbm_run_fail(run, LBM_FAULT_MISUSE);
 		return NULL;
 	}
@@ -76,7 +79,9 @@ __bpf_kfunc_start_defs();
 
 __bpf_kfunc u32 lbm_copy_payload(u32 offset, void *to, u32 to__sz)
 {
-	return lbm_run_read(lbm_run_use(1 + to__sz / BYTES_PER_STEP), offset, to, to__sz);
+	struct lbm_run *run = lbm_run_use(1 + to__sz / BYTES_PER_STEP, to);
+
+	return to ? lbm_run_read(run, offset, to, to__sz) : 0;
 }
 
 /* The verifier has checked that the text is a constant of the program. */
@@ -90,15 +95,9 @@ __bpf_kfunc void lbm_set_reason(const char *reason__str)
 
 __bpf_kfunc u8 *lbm_get_state(const u32 rdwr_buf_size)
 {
-	struct lbm_run *run = lbm_run_use(1);
+	struct lbm_run *run = lbm_run_use(1, rdwr_buf_size && rdwr_buf_size <= LBM_MAX_STATE);
 
-	if (!run)
-		return NULL;
-	if (!rdwr_buf_size || rdwr_buf_size > LBM_MAX_STATE) {
-		lbm_run_fail(run, LBM_FAULT_MISUSE);
-		return NULL;
-	}
-	return lbm_run_state(run, rdwr_buf_size);
+	return run ? lbm_run_state(run, rdwr_buf_size) : NULL;
 }
 
 __bpf_kfunc int bpf_iter_lbm_new(struct bpf_iter_lbm *it, u32 start, u32 end)

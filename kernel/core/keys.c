@@ -33,8 +33,8 @@ static void forget_hid_keys(const struct input_dev *input)
 
 	if (!parent->bus || strcmp(parent->bus->name, "hid"))
 		return;
-	list_for_each_entry(report, &to_hid_device(parent)->report_enum[HID_INPUT_REPORT].report_list,
-			    list)
+	list_for_each_entry(report,
+			    &to_hid_device(parent)->report_enum[HID_INPUT_REPORT].report_list, list)
 		for (unsigned int i = 0; i < report->maxfield; i++)
 			clear_hid_field(report->field[i]);
 }

@@ -61,7 +61,8 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 		if (!filter_wants(filter, list->subsys, kind, dir) ||
 		    per_packet != !!(needs & ~LBM_NEED_FLOW))
 			continue;
-		*entry++ = (struct lbm_entry){ filter->prog->bpf_func, filter->prog->insnsi, filter };
+		*entry++ =
+			(struct lbm_entry){ filter->prog->bpf_func, filter->prog->insnsi, filter };
 		list->needs |= per_packet ? needs : LBM_NEED_FLOW;
 	}
 	return entry + 1;
@@ -100,7 +101,8 @@ static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsi
 	add_entries(list, per_packet, policy, kind, dir, true);
 	list->per_packet = per_packet;
 	list->packets = alloc_percpu(u64);
-	if (!list->packets || (!(list->needs & LBM_NEED_FLOW) && add_anonymous_flows(list, kind, dir))) {
+	if (!list->packets ||
+	    (!(list->needs & LBM_NEED_FLOW) && add_anonymous_flows(list, kind, dir))) {
 		list_free(list);
 		return -ENOMEM;
 	}

@@ -59,6 +59,9 @@ static bool map_allowed(const struct bpf_map *map)
 	/* Kernel pointers, timers and locks in a value. */
 	if (!IS_ERR_OR_NULL(map->record))
 		return false;
+	/* Helpers copy values at no charge to the budget. */
+	if (map->value_size > LBM_MAX_MAP_VALUE && !(map->map_flags & BPF_F_RDONLY_PROG))
+		return false;
 
 	switch (map->map_type) {
 	case BPF_MAP_TYPE_HASH:
@@ -78,7 +81,8 @@ static int check_insn(const struct bpf_prog *prog, const struct bpf_insn *insn,
 {
 	if (insn->code == (BPF_JMP | BPF_CALL) && insn->src_reg == BPF_PSEUDO_KFUNC_CALL) {
 		/* Offset 0 is vmlinux. */
-		const struct module *owner = insn->off ? lbm_kfunc_module(prog, insn->off, 2) : NULL;
+		const struct module *owner = insn->off ? lbm_kfunc_module(prog, insn->off, 2) :
+							 NULL;
 
 		return owner == THIS_MODULE || owner == subsys ? 0 : -LBM_REFUSED_KFUNC;
 	}
@@ -103,14 +107,25 @@ int lbm_verifier_check(const struct bpf_prog *prog, const struct module *subsys)
 	for (u32 i = 1; i < aux->func_info_cnt; i++)
 		if (aux->func_info_aux[i].linkage != BTF_FUNC_STATIC)
 			return -LBM_REFUSED_LOOP;
-	for (u32 i = 0; i < aux->used_map_cnt; i++)
-		if (!map_allowed(aux->used_maps[i]))
-			return -LBM_REFUSED_MAP;
 	for (u32 i = 0; i < prog->len; i++) {
 		int err = check_insn(prog, &prog->insnsi[i], subsys);
 
 		if (err)
 			return err;
 	}
+	return 0;
+}
+
+/* What shows only once the verifier has finished. */
+int lbm_verifier_check_loaded(const struct bpf_prog *prog)
+{
+	for (u32 i = 0; i < prog->aux->used_map_cnt; i++)
+		if (!map_allowed(prog->aux->used_maps[i]))
+			return -LBM_REFUSED_MAP;
+	/* It guards each load through a kernel pointer, such as one found in a map's struct. */
+	for (const struct bpf_insn *insn = prog->insnsi; insn < prog->insnsi + prog->len; insn++)
+		if (BPF_CLASS(insn->code) == BPF_LDX && BPF_MODE(insn->code) != BPF_MEM &&
+		    BPF_MODE(insn->code) != BPF_MEMSX)
+			return -LBM_REFUSED_VARIABLE;
 	return 0;
 }

@@ -121,8 +121,9 @@ static __always_inline void lbm_run_filters(struct lbm_flow *flow, const struct 
 }
 
 /* With @flow to itself, and live. */
-static __always_inline void lbm_run_per_packet(const struct lbm_path *path, const struct lbm_list *list,
-					      struct lbm_flow *flow, unsigned int dir, void *pkt)
+static __always_inline void lbm_run_per_packet(const struct lbm_path *path,
+					       const struct lbm_list *list, struct lbm_flow *flow,
+					       unsigned int dir, void *pkt)
 {
 	const struct lbm_entry *first = list->per_packet;
 
@@ -209,8 +210,9 @@ static __always_inline int lbm_filter_anonymous(const struct lbm_path *path, uns
 	return verdict;
 }
 
-static __always_inline int lbm_filter_in_flow(const struct lbm_path *path, unsigned int dir, void *pkt,
-					      const struct lbm_list *list, struct lbm_flow *flow)
+static __always_inline int lbm_filter_in_flow(const struct lbm_path *path, unsigned int dir,
+					      void *pkt, const struct lbm_list *list,
+					      struct lbm_flow *flow)
 {
 	int outcome;
 
@@ -221,10 +223,10 @@ static __always_inline int lbm_filter_in_flow(const struct lbm_path *path, unsig
 }
 
 /* The verdict on @pkt, from any context. Most packets end here, with no register saved. */
-static __always_inline int
-lbm_filter_pkt(const struct lbm_path *path, unsigned int dir, void *pkt,
-	       int (*anonymous)(void *pkt, const struct lbm_list *list),
-	       int (*in_flow)(void *pkt, const struct lbm_list *list, struct lbm_flow *flow))
+static __always_inline int lbm_filter_pkt(const struct lbm_path *path, unsigned int dir, void *pkt,
+					  int (*anonymous)(void *pkt, const struct lbm_list *list),
+					  int (*in_flow)(void *pkt, const struct lbm_list *list,
+							 struct lbm_flow *flow))
 {
 	size_t slot = lbm_slot(path->kind(pkt), dir);
 	const struct lbm_list *list;
@@ -247,18 +249,18 @@ lbm_filter_pkt(const struct lbm_path *path, unsigned int dir, void *pkt,
 }
 
 /* Defines int @name(void *pkt): lbm_filter_pkt() for one path and direction. */
-#define LBM_DEFINE_FILTER_PKT(name, path, dir)                                       \
-	static noinline int name##_anonymous(void *pkt, const struct lbm_list *list) \
-	{                                                                            \
-		return lbm_filter_anonymous(path, dir, pkt, list);                   \
-	}                                                                            \
-	static noinline int name##_in_flow(void *pkt, const struct lbm_list *list,   \
-					   struct lbm_flow *flow)                    \
-	{                                                                            \
-		return lbm_filter_in_flow(path, dir, pkt, list, flow);               \
-	}                                                                            \
-	noinline int name(void *pkt)                                                 \
-	{                                                                            \
+#define LBM_DEFINE_FILTER_PKT(name, path, dir)                                           \
+	static noinline int name##_anonymous(void *pkt, const struct lbm_list *list)     \
+	{                                                                                \
+		return lbm_filter_anonymous(path, dir, pkt, list);                       \
+	}                                                                                \
+	static noinline int name##_in_flow(void *pkt, const struct lbm_list *list,       \
+					   struct lbm_flow *flow)                        \
+	{                                                                                \
+		return lbm_filter_in_flow(path, dir, pkt, list, flow);                   \
+	}                                                                                \
+	noinline int name(void *pkt)                                                     \
+	{                                                                                \
 		return lbm_filter_pkt(path, dir, pkt, name##_anonymous, name##_in_flow); \
 	}
 

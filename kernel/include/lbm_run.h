@@ -43,7 +43,7 @@ u32 lbm_run_budget(const struct lbm_run *run);
 bool lbm_run_is_pure(const struct lbm_run *run);
 void *lbm_run_state(struct lbm_run *run, u32 size);
 
-struct lbm_run *lbm_run_use(u32 steps);
+struct lbm_run *lbm_run_use(u32 steps, bool valid);
 u32 lbm_run_read(struct lbm_run *run, u32 offset, void *to, u32 size);
 const char *lbm_turn_reason(const struct lbm_turn *turn);
 

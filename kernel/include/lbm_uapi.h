@@ -33,7 +33,7 @@
 #define LBM_MAX_TRIAL_PACKET (32 << 20)
 #define LBM_TEXT_SIZE 256
 
-/* Why a program was refused beyond the verifier's own checks, as errno of its load. */
+/* Why a program was refused beyond the verifier's own checks, as errno of its load or commit. */
 #define LBM_REFUSED_KFUNC ELIBACC
 #define LBM_REFUSED_VARIABLE ELIBBAD
 #define LBM_REFUSED_LOOP ELOOP

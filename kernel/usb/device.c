@@ -4,9 +4,6 @@
  * filters' state. Packets come from any context and cannot take the device's
  * lock, so the bus tells us of each change, and we note it under the peer's.
  */
-#include <linux/types.h>
-#include <linux/usb/storage.h>
-
 #include "usb.h"
 
 struct lbm_usb_device {
@@ -151,6 +148,12 @@ static struct owner owner_of_urb(const struct lbm_usb_device *device, const stru
 
 	if (ep != &udev->ep0)
 		return owner_of_endpoint(device, ep);
+	if (lbm_usb_setup_names_printer(urb->setup_packet, &target)) {
+		struct owner owner = owner_of_number(device, target);
+
+		if (owner.setting && owner.setting->desc.bInterfaceClass == USB_CLASS_PRINTER)
+			return owner;
+	}
 	if (lbm_usb_setup_names_interface(urb->setup_packet, &target))
 		return owner_of_number(device, target);
 	if (!lbm_usb_setup_names_endpoint(urb->setup_packet, &target))
@@ -165,18 +168,24 @@ static struct lbm_usb_device *device_of(const struct lbm_flow *flow)
 	return container_of(flow->run.peer, struct lbm_usb_device, peer);
 }
 
-/* The driver stays loaded meanwhile: its unbinding is announced under the same lock. */
-void lbm_usb_fill_interface(struct lbm_flow *flow)
+/* The driver stays loaded meanwhile: its unbinding is announced under the peer's lock. */
+static const char *driver_of(struct owner owner)
 {
-	struct owner owner = owner_of_urb(device_of(flow), flow->run.packet);
 	const struct device_driver *driver =
 		owner.interface ? READ_ONCE(owner.interface->dev.driver) : NULL;
 
-	lbm_usb_set_interface(&to_usb_flow(flow)->ctx, owner.setting ? &owner.setting->desc : NULL,
-			      driver ? driver->name : "");
+	return driver ? driver->name : "";
 }
 
-/* The device of the URB's interface, or NULL. It may be gone by now: only compare it. */
+void lbm_usb_fill_interface(struct lbm_flow *flow)
+{
+	struct owner owner = owner_of_urb(device_of(flow), flow->run.packet);
+
+	lbm_usb_set_interface(&to_usb_flow(flow)->ctx, owner.setting ? &owner.setting->desc : NULL,
+			      driver_of(owner));
+}
+
+/* The device of the URB's interface, or NULL. It lasts only as long as its driver's URBs. */
 const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas)
 {
 	struct lbm_usb_device *device = device_find(urb->dev);
@@ -189,8 +198,7 @@ const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas)
 	owner = owner_of_urb(device, urb);
 	if (!owner.interface)
 		return NULL;
-	*is_uas = owner.setting->desc.bInterfaceClass == USB_CLASS_MASS_STORAGE &&
-		  owner.setting->desc.bInterfaceProtocol == USB_PR_UAS;
+	*is_uas = urb->ep != &urb->dev->ep0 && !strcmp(driver_of(owner), "uas");
 	return &owner.interface->dev;
 }
 
@@ -204,7 +212,8 @@ bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir)
 	bool lasting = READ_ONCE(udev->state) == USB_STATE_CONFIGURED;
 
 	memset(ctx, 0, sizeof(*ctx));
-	lbm_usb_set_endpoint(ctx, lbm_usb_pipe_of(lbm_usb_kind(urb)), urb->ep->desc.bEndpointAddress, dir);
+	lbm_usb_set_endpoint(ctx, lbm_usb_pipe_of(lbm_usb_kind(urb)),
+			     urb->ep->desc.bEndpointAddress, dir);
 	if (ctx->pipe != LBM_USB_PIPE_CONTROL)
 		lbm_usb_fill_interface(flow);
 	lbm_usb_set_descriptor(ctx, &udev->descriptor);
@@ -283,7 +292,8 @@ static void on_reset_endpoint(unsigned long ip, unsigned long parent_ip, struct 
 static void on_release(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 		       struct ftrace_regs *regs)
 {
-	struct lbm_usb_device *device = device_find(to_usb_device((struct device *)lbm_hook_arg(regs, 0)));
+	struct lbm_usb_device *device =
+		device_find(to_usb_device((struct device *)lbm_hook_arg(regs, 0)));
 
 	if (device)
 		device_free(device);

@@ -34,7 +34,11 @@ static void fail(struct urb *urb, int status)
 		urb->unlinked = status;
 }
 
-void lbm_usb_drop_completion(struct urb *urb)
+/*
+ * True if the completion must wait in lbm_usb_hold_completion(). uas lets a good
+ * status that follows wipe out an error, and would retry the read for ever.
+ */
+bool lbm_usb_drop_completion(struct urb *urb)
 {
 	const struct device *interface;
 	bool is_uas;
@@ -42,17 +46,35 @@ void lbm_usb_drop_completion(struct urb *urb)
 	if (usb_endpoint_xfer_control(&urb->ep->desc))
 		fail(urb, -EPIPE);
 	if (usb_urb_dir_out(urb))
-		return;
+		return false;
 
 	wipe(urb);
 	interface = lbm_usb_interface_of(urb, &is_uas);
-	if (is_uas)
-		fail(urb, -EPROTO);
 	if (interface && !usb_endpoint_xfer_control(&urb->ep->desc))
 		lbm_release_keys(interface);
+	if (!is_uas || urb->unlinked)
+		return false;
+	urb->unlinked = -EPROTO;
+	return true;
 }
 
-/* Runs in place of usb_hcd_submit_urb(). */
+/* Just before a held URB is given back. Only a completion comes with -EPROTO. */
+void lbm_usb_drop_held(struct urb *urb)
+{
+	bool is_uas, transferred = urb->unlinked == -EPROTO;
+	const struct device *interface = lbm_usb_interface_of(urb, &is_uas);
+
+	if (is_uas && (transferred || !urb->unlinked)) {
+		lbm_usb_uas_give_up(urb, interface, transferred);
+		urb->unlinked = -EPROTO;
+	}
+	if (usb_endpoint_xfer_isoc(&urb->ep->desc))
+		for (int i = 0; i < urb->number_of_packets; i++)
+			urb->iso_frame_desc[i].status = 0;
+	lbm_usb_drop_completion(urb);
+}
+
+/* Runs in place of usb_hcd_submit_urb(). uas would offer a refused URB again at once. */
 int lbm_usb_drop_submission(struct urb *urb, gfp_t flags)
 {
 	bool is_uas;
@@ -60,7 +82,5 @@ int lbm_usb_drop_submission(struct urb *urb, gfp_t flags)
 	if (usb_endpoint_xfer_control(&urb->ep->desc))
 		return -EPIPE;
 	lbm_usb_interface_of(urb, &is_uas);
-	if (is_uas)
-		return -ENODEV;
-	return usb_urb_dir_in(urb) ? lbm_usb_hold(urb) : -EPERM;
+	return is_uas || usb_urb_dir_in(urb) ? lbm_usb_hold(urb) : -EPERM;
 }

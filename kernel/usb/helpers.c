@@ -4,28 +4,18 @@
 
 #define FRAMES_PER_STEP 64
 
-static struct lbm_run *usb_run(u32 steps)
-{
-	struct lbm_run *run = lbm_run_use(steps);
-
-	if (run && run->copy != lbm_usb_copy) {
-		lbm_run_fail(run, LBM_FAULT_MISUSE);
-		return NULL;
-	}
-	return run;
-}
-
 __bpf_kfunc_start_defs();
 
 /* A descriptor with a length below 2 is shown, and is the last: nothing marks the next. */
 __bpf_kfunc bool lbm_usb_next_descriptor(struct lbm_usb_descriptor *descriptor)
 {
-	struct lbm_run *run = usb_run(1);
-	u32 offset = descriptor->offset + descriptor->size, size;
+	struct lbm_run *run = lbm_run_use(1, descriptor);
+	u32 offset, size;
 	u8 length;
 
-	if (descriptor->size && descriptor->bLength < 2)
+	if (!run || (descriptor->size && descriptor->bLength < 2))
 		return false;
+	offset = descriptor->offset + descriptor->size;
 	if (!lbm_run_read(run, offset, &length, 1))
 		return false;
 
@@ -39,17 +29,17 @@ __bpf_kfunc bool lbm_usb_next_descriptor(struct lbm_usb_descriptor *descriptor)
 
 __bpf_kfunc bool lbm_usb_get_frame(u32 index, struct lbm_usb_frame *frame)
 {
-	struct lbm_run *run = usb_run(1);
+	struct lbm_run *run = lbm_run_use(
+		1 + min_t(u32, index, LBM_USB_MAX_TRIAL_FRAMES) / FRAMES_PER_STEP, frame);
 	const struct __lbm_usb *ctx;
 	const struct urb *urb;
 
-	memset(frame, 0, sizeof(*frame));
 	if (!run)
 		return false;
+	memset(frame, 0, sizeof(*frame));
 	ctx = run->ctx;
 	urb = run->packet;
-	if (ctx->pipe != LBM_USB_PIPE_ISOCHRONOUS || index >= (u32)urb->number_of_packets ||
-	    !lbm_run_use(index / FRAMES_PER_STEP))
+	if (ctx->pipe != LBM_USB_PIPE_ISOCHRONOUS || index >= (u32)urb->number_of_packets)
 		return false;
 
 	for (u32 i = 0; i <= index && lbm_usb_carries_data(urb, ctx->direction); i++) {

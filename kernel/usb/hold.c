@@ -2,7 +2,8 @@
 /*
  * Dropped requests to read. Refusing one would make some drivers spin, and
  * others stop polling until the device is plugged in again. So we accept it,
- * keep it from the device, and complete it empty a little later.
+ * keep it from the device, and complete it empty a little later. drop.c says
+ * why the uas driver's other drops come here too.
  *
  * A held URB is in the state of one that the controller has finished and not
  * yet given back: in use, but on no endpoint's list. The controller finds nothing
@@ -20,14 +21,23 @@ static unsigned int held_count; /* includes those being given back */
 static DECLARE_DELAYED_WORK(release_work, release_all);
 static struct workqueue_struct *release_queue;
 
-/* The checks of usb_hcd_link_urb_to_ep(). */
+/* The checks that the USB core would have made. */
 static int refusal(const struct urb *urb)
 {
+	if (!list_empty(&urb->urb_list))
+		return -EBUSY;
 	if (atomic_read(&urb->reject))
 		return -EPERM;
 	if (!urb->ep->enabled)
 		return -ENOENT;
 	return urb->dev->can_submit ? 0 : -EHOSTUNREACH;
+}
+
+static void add(struct urb *urb)
+{
+	list_add_tail(&urb->urb_list, &held);
+	held_count++;
+	queue_delayed_work(release_queue, &release_work, HOLD_TIME);
 }
 
 int lbm_usb_hold(struct urb *urb)
@@ -41,10 +51,16 @@ int lbm_usb_hold(struct urb *urb)
 	usb_get_urb(urb);
 	atomic_inc(&urb->use_count);
 	urb->unlinked = 0;
-	list_add_tail(&urb->urb_list, &held);
-	held_count++;
-	queue_delayed_work(release_queue, &release_work, HOLD_TIME);
+	add(urb);
 	return 0;
+}
+
+/* Runs in place of __usb_hcd_giveback_urb(). */
+void lbm_usb_hold_completion(struct urb *urb)
+{
+	urb->hcpriv = NULL;
+	guard(spinlock_irqsave)(&held_lock);
+	add(urb);
 }
 
 /* The lock also orders usb_kill_urb() against lbm_usb_hold(): one sees the other. */
@@ -65,10 +81,7 @@ static void give_back(struct urb *urb)
 {
 	if (!urb->unlinked && refusal(urb))
 		urb->unlinked = atomic_read(&urb->reject) ? -ENOENT : -ESHUTDOWN;
-	if (usb_endpoint_xfer_isoc(&urb->ep->desc))
-		for (int i = 0; i < urb->number_of_packets; i++)
-			urb->iso_frame_desc[i].status = 0;
-	lbm_usb_drop_completion(urb);
+	lbm_usb_drop_held(urb);
 
 	local_bh_disable();
 	local_irq_disable();

@@ -6,8 +6,9 @@
 
 #define DMA_MAPPED (URB_DMA_MAP_SINGLE | URB_DMA_MAP_PAGE | URB_DMA_MAP_SG)
 #define COPIED (URB_MAP_LOCAL | URB_ALIGNED_TEMP_BUFFER)
-#define COMMON_NEEDS \
-	(LBM_USB_NEED_LENGTHS | LBM_USB_NEED_SETUP | LBM_USB_NEED_PAYLOAD | LBM_USB_NEED_DATA | LBM_NEED_FLOW)
+#define COMMON_NEEDS                                                                            \
+	(LBM_USB_NEED_LENGTHS | LBM_USB_NEED_SETUP | LBM_USB_NEED_PAYLOAD | LBM_USB_NEED_DATA | \
+	 LBM_NEED_FLOW)
 
 /*
  * Whether what the device sent may reach the driver's buffer only with the
@@ -45,7 +46,8 @@ static __always_inline bool fill(struct lbm_flow *flow, void *pkt, unsigned int 
 
 	if (unlikely(needs & ~COMMON_NEEDS))
 		return fill_any(pkt, flow, needs);
-	if (dir == LBM_RX && unlikely(urb->transfer_flags & (URB_SHORT_NOT_OK | DMA_MAPPED | COPIED)) &&
+	if (dir == LBM_RX &&
+	    unlikely(urb->transfer_flags & (URB_SHORT_NOT_OK | DMA_MAPPED | COPIED)) &&
 	    ((urb->transfer_flags & URB_SHORT_NOT_OK) || arrives_with_unmap(urb)))
 		return fill_any(pkt, flow, needs);
 	lbm_usb_fill_common(ctx, &flow->run, urb, dir == LBM_RX ? urb->unlinked : 0, length, needs);
@@ -87,7 +89,7 @@ static void on_submit(unsigned long ip, unsigned long parent_ip, struct ftrace_o
 
 	if (for_root_hub(urb))
 		return;
-	if (unlikely(in_user_memory(urb))) {
+	if (unlikely(in_user_memory(urb)) && lbm_usb_wants_copy(urb)) {
 		__module_get(THIS_MODULE);
 		lbm_hook_redirect(regs, lbm_usb_submit_copy);
 	} else if (unlikely(lbm_usb_filter_tx(urb))) {
@@ -100,8 +102,8 @@ static void on_giveback(unsigned long ip, unsigned long parent_ip, struct ftrace
 {
 	struct urb *urb = lbm_hook_arg(regs, 0);
 
-	if (!for_root_hub(urb) && unlikely(lbm_usb_filter_rx(urb)))
-		lbm_usb_drop_completion(urb);
+	if (!for_root_hub(urb) && unlikely(lbm_usb_filter_rx(urb)) && lbm_usb_drop_completion(urb))
+		lbm_hook_redirect(regs, lbm_usb_hold_completion);
 }
 
 static void on_unlink(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
@@ -136,7 +138,7 @@ static void on_flush(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 static struct lbm_hook hooks[HOOK_COUNT] = {
 	[FLUSH] = { USBCORE("usb_hcd_flush_endpoint"), on_flush, .redirects = true },
 	[UNLINK] = { USBCORE("usb_hcd_unlink_urb"), on_unlink },
-	[GIVEBACK] = { USBCORE("__usb_hcd_giveback_urb"), on_giveback },
+	[GIVEBACK] = { USBCORE("__usb_hcd_giveback_urb"), on_giveback, .redirects = true },
 	[SUBMIT] = { USBCORE("usb_hcd_submit_urb"), on_submit, .redirects = true },
 };
 

@@ -5,7 +5,7 @@
 #define READS(first, last) LBM_READS(reads, struct __lbm_usb, first, last)
 
 /* The rest is the USB core's and the host controller's bookkeeping. */
-#define DRIVER_FLAGS                                                                     \
+#define DRIVER_FLAGS                                                                   \
 	(URB_SHORT_NOT_OK | URB_ISO_ASAP | URB_NO_TRANSFER_DMA_MAP | URB_ZERO_PACKET | \
 	 URB_NO_INTERRUPT | URB_FREE_BUFFER | URB_DIR_IN)
 
@@ -111,6 +111,13 @@ static bool setup_names(const u8 *setup, u8 recipient, u8 *target)
 bool lbm_usb_setup_names_interface(const u8 *setup, u8 *number)
 {
 	return setup_names(setup, USB_RECIP_INTERFACE, number);
+}
+
+/* GET_DEVICE_ID has it in the high byte. The caller checks that it is a printer's. */
+bool lbm_usb_setup_names_printer(const u8 *setup, u8 *number)
+{
+	*number = setup[offsetof(struct usb_ctrlrequest, wIndex) + 1];
+	return setup[0] == (USB_DIR_IN | USB_TYPE_CLASS | USB_RECIP_INTERFACE) && !setup[1];
 }
 
 bool lbm_usb_setup_names_endpoint(const u8 *setup, u8 *address)
@@ -222,7 +229,8 @@ bool lbm_usb_fill(struct __lbm_usb *ctx, struct lbm_run *run, u32 needs)
 	if (needs & LBM_USB_NEED_URB)
 		fill_urb(ctx, urb);
 	if (needs & LBM_USB_NEED_DATA)
-		lbm_run_read(run, 0, ctx->data, 8 * fls((needs & LBM_USB_NEED_ALL_DATA) / LBM_USB_NEED_DATA));
+		lbm_run_read(run, 0, ctx->data,
+			     8 * fls((needs & LBM_USB_NEED_ALL_DATA) / LBM_USB_NEED_DATA));
 	filled = !run->turn.fault;
 	run->turn.fault = LBM_FAULT_NONE;
 	return filled;

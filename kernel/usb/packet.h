@@ -48,6 +48,7 @@ void lbm_usb_set_descriptor(struct __lbm_usb *ctx, const struct usb_device_descr
 void lbm_usb_set_interface(struct __lbm_usb *ctx, const struct usb_interface_descriptor *descriptor,
 			   const char *driver);
 bool lbm_usb_setup_names_interface(const u8 *setup, u8 *number);
+bool lbm_usb_setup_names_printer(const u8 *setup, u8 *number);
 bool lbm_usb_setup_names_endpoint(const u8 *setup, u8 *address);
 
 u32 lbm_usb_payload_length(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir);
@@ -64,8 +65,10 @@ static __always_inline size_t lbm_usb_kind_of(size_t transfer_type, const struct
 		return transfer_type;
 	setup = (const void *)urb->setup_packet;
 	if (unlikely(setup->bRequestType & USB_TYPE_MASK))
-		return setup->bRequestType & USB_TYPE_VENDOR ? LBM_USB_KIND_VENDOR : LBM_USB_KIND_CLASS;
-	return setup->bRequest == USB_REQ_GET_DESCRIPTOR ? LBM_USB_KIND_DESCRIPTOR : LBM_USB_KIND_STANDARD;
+		return setup->bRequestType & USB_TYPE_VENDOR ? LBM_USB_KIND_VENDOR :
+							       LBM_USB_KIND_CLASS;
+	return setup->bRequest == USB_REQ_GET_DESCRIPTOR ? LBM_USB_KIND_DESCRIPTOR :
+							   LBM_USB_KIND_STANDARD;
 }
 
 /* Data goes out with a submission, and comes in with a completion. */

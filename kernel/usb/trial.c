@@ -69,7 +69,8 @@ int lbm_usb_try(const struct lbm_policy *policy, struct lbm_peer *peer, void *da
 		return -ENOMEM;
 
 	build_urb(urb, packet);
-	list = lbm_policy_list(policy, &lbm_usb_subsys, lbm_usb_kind_of_pipe(ctx->pipe, urb), ctx->direction);
+	list = lbm_policy_list(policy, &lbm_usb_subsys, lbm_usb_kind_of_pipe(ctx->pipe, urb),
+			       ctx->direction);
 	if (!list)
 		return LBM_PASSED;
 	trial->given = ctx;

@@ -47,20 +47,26 @@ void lbm_usb_disarm(void);
 
 /* drop.c */
 void lbm_usb_unmap(struct urb *urb);
-void lbm_usb_drop_completion(struct urb *urb);
+bool lbm_usb_drop_completion(struct urb *urb);
+void lbm_usb_drop_held(struct urb *urb);
 int lbm_usb_drop_submission(struct urb *urb, gfp_t flags);
 
 /* hold.c */
 int lbm_usb_hold(struct urb *urb);
+void lbm_usb_hold_completion(struct urb *urb);
 void lbm_usb_unlink_held(struct urb *urb, int status);
 bool lbm_usb_holding(void);
 void lbm_usb_release_held(void);
 int lbm_usb_hold_init(void);
 void lbm_usb_hold_exit(void);
 
+/* uas.c */
+void lbm_usb_uas_give_up(struct urb *urb, const struct device *interface, bool transferred);
+
 /* usbfs.c */
 extern usb_complete_t lbm_usb_usbfs_complete;
 
+bool lbm_usb_wants_copy(const struct urb *urb);
 int lbm_usb_submit_copy(struct urb *urb, gfp_t flags);
 
 /* trial.c */

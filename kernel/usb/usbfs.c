@@ -14,13 +14,51 @@ struct original {
 	void *context;
 };
 
+/* No verdict depends on the bytes of a write unless a filter reads them. */
+bool lbm_usb_wants_copy(const struct urb *urb)
+{
+	unsigned int dir = urb->transfer_flags & URB_DIR_IN ? LBM_RX : LBM_TX;
+	const struct lbm_list *list;
+
+	guard(rcu)();
+	list = lbm_policy_list(rcu_dereference(lbm_policy), &lbm_usb_subsys, lbm_usb_kind(urb),
+			       dir);
+	return list && (dir == LBM_RX || (list->needs & LBM_USB_NEED_PAYLOAD));
+}
+
+/* usbfs submits under a spinlock, where a large buffer is to be had only in pages. */
+static bool give_copy(struct urb *urb, const void *from, gfp_t flags)
+{
+	u32 size = urb->transfer_buffer_length, pages = DIV_ROUND_UP(size, PAGE_SIZE);
+
+	if (pages < 2 || pages > urb->dev->bus->sg_tablesize ||
+	    !usb_endpoint_xfer_bulk(&urb->ep->desc)) {
+		urb->transfer_buffer = kmemdup(from, size, flags);
+		return urb->transfer_buffer;
+	}
+	urb->transfer_buffer = NULL;
+	urb->sg = sgl_alloc(size, flags, &pages);
+	if (!urb->sg)
+		return false;
+	urb->num_sgs = pages;
+	sg_copy_from_buffer(urb->sg, pages, from, size);
+	return true;
+}
+
 static void restore(struct urb *urb, bool copy_back)
 {
 	struct original *original = urb->context;
+	u32 size = copy_back ? urb->transfer_buffer_length : 0;
 
-	if (copy_back)
-		memcpy(original->buffer, urb->transfer_buffer, urb->transfer_buffer_length);
-	kfree(urb->transfer_buffer);
+	if (urb->sg) {
+		sg_copy_to_buffer(urb->sg, urb->num_sgs, original->buffer, size);
+		sgl_free(urb->sg);
+	} else if (urb->transfer_buffer) {
+		memcpy(original->buffer, urb->transfer_buffer, size);
+		kfree(urb->transfer_buffer);
+	}
+	urb->sg = NULL;
+	urb->num_sgs = 0;
 	urb->transfer_buffer = original->buffer;
 	urb->transfer_dma = original->dma;
 	urb->transfer_flags |= URB_NO_TRANSFER_DMA_MAP;
@@ -36,34 +74,36 @@ static void complete_copy(struct urb *urb)
 	module_put(THIS_MODULE);
 }
 
-/* Runs in place of usb_hcd_submit_urb(), with a reference to this module. */
-int lbm_usb_submit_copy(struct urb *urb, gfp_t flags)
+static int submit_copy(struct urb *urb, gfp_t flags)
 {
 	struct original *original = kmalloc(sizeof(*original), flags);
-	void *copy = kmemdup(urb->transfer_buffer, urb->transfer_buffer_length,
-			     flags | __GFP_NOWARN);
-	int err = -ENOMEM;
+	int err;
 
-	if (!original || !copy) {
-		lbm_verdict(&lbm_usb_subsys, LBM_UNINSPECTED);
-		kfree(original);
-		kfree(copy);
-		goto put_module;
-	}
+	if (!original)
+		return -ENOMEM;
 	*original = (struct original){ urb->transfer_buffer, urb->transfer_dma, urb->context };
-	urb->transfer_buffer = copy;
 	urb->transfer_flags &= ~URB_NO_TRANSFER_DMA_MAP;
 	urb->context = original;
 	urb->complete = complete_copy;
 
 	/* For complete_copy(), which may run before this returns. */
 	__module_get(THIS_MODULE);
-	err = usb_submit_urb(urb, flags);
+	err = give_copy(urb, original->buffer, flags | __GFP_NOWARN) ? usb_submit_urb(urb, flags) :
+								       -ENOMEM;
 	if (err) {
 		restore(urb, false);
 		module_put(THIS_MODULE);
 	}
-put_module:
+	return err;
+}
+
+/* Runs in place of usb_hcd_submit_urb(), with a reference to this module. */
+int lbm_usb_submit_copy(struct urb *urb, gfp_t flags)
+{
+	int err = submit_copy(urb, flags);
+
+	if (err == -ENOMEM)
+		lbm_verdict(&lbm_usb_subsys, LBM_UNINSPECTED);
 	module_put(THIS_MODULE);
 	return err;
 }

@@ -27,7 +27,8 @@ int command_build(int argc, char **argv)
 	int option, elf;
 	ssize_t sent;
 
-	while ((option = getopt_long(argc, argv, COMPILE_SHORT_OPTIONS "ho:", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, COMPILE_SHORT_OPTIONS "ho:", options, NULL)) !=
+	       -1) {
 		if (option == 'o')
 			path = optarg;
 		else

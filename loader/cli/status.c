@@ -5,9 +5,10 @@
 
 #include "commands.h"
 
-static const char usage[] = "usage: lbm status [--json]\n\n"
-			    "Shows each loaded subsystem, whether its hooks are armed, and the packets\n"
-			    "that its filters judged and dropped since its module was loaded.\n";
+static const char usage[] =
+	"usage: lbm status [--json]\n\n"
+	"Shows each loaded subsystem, whether its hooks are armed, and the packets\n"
+	"that its filters judged and dropped since its module was loaded.\n";
 
 /* Of one subsystem, or with NULL of all. */
 static json_int_t count_filters(const struct lbm_snapshot *snapshot, const char *subsystem)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usb/wellformed: replies to standard requests must be structurally sound before
- * the USB core or a driver parses them, and must not change between two reads
- * that the kernel takes to be of the same thing.
+ * usb/wellformed: descriptors and status replies must be structurally sound
+ * before the USB core or a driver parses them, and must not change between two
+ * reads that the kernel takes to be of the same thing.
  *
  * It does not judge what a sound device claims to be, the contents of HID
  * report descriptors (drivers repair many), or class and vendor protocols. A
@@ -13,6 +13,7 @@
 #include "wellformed/bos.h"
 #include "wellformed/configuration.h"
 #include "wellformed/device.h"
+#include "wellformed/hub.h"
 
 /* Some devices answer any request with junk, and a stall is then the right reply. */
 static problem check_other(const struct __lbm_usb *ctx, __u8 minimum)
@@ -65,6 +66,8 @@ static problem check_reply(const struct __lbm_usb *ctx)
 {
 	struct memory *memory;
 
+	if ((ctx->bmRequestType & USB_TYPE_MASK) == USB_TYPE_CLASS)
+		return check_hub_reply(ctx);
 	if (ctx->bRequest == USB_REQ_GET_STATUS)
 		return check_status(ctx);
 	if (ctx->bRequest != USB_REQ_GET_DESCRIPTOR)
@@ -77,7 +80,7 @@ static problem check_reply(const struct __lbm_usb *ctx)
 	return memory ? check_descriptor(ctx, memory) : NULL;
 }
 
-LBM_FILTER(usb, usb_wellformed, LBM_RX | LBM_USB_STANDARD)
+LBM_FILTER(usb, usb_wellformed, LBM_RX | LBM_USB_STANDARD | LBM_USB_CLASS)
 {
 	problem found;
 

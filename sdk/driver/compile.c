@@ -2,6 +2,7 @@
 #include "compile.h"
 
 #include <errno.h>
+#include <paths.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +14,16 @@
 
 /* Both builds must give C's loose ends one meaning, or their verdicts could differ. */
 static const char *const common_flags[] = {
-	"-std=gnu17", "-O2", "-fwrapv", "-fno-strict-aliasing", "-fsigned-char",
-	"-fno-stack-protector", "-ftrivial-auto-var-init=zero", "-idirafter", LBM_ARCH_INCLUDE, NULL,
+	"-std=gnu17",
+	"-O2",
+	"-fwrapv",
+	"-fno-strict-aliasing",
+	"-fsigned-char",
+	"-fno-stack-protector",
+	"-ftrivial-auto-var-init=zero",
+	"-idirafter",
+	LBM_ARCH_INCLUDE,
+	NULL,
 };
 
 void words_add(struct words *words, const char *word)
@@ -53,6 +62,8 @@ static bool run_clang(const char *const *flags, const struct words *more, int in
 	words_add_all(&command, common_flags);
 	words_add_all(&command, more ? more->items : NULL);
 	words_add_all(&command, flags);
+	/* clang looks for the linker there. */
+	setenv("PATH", _PATH_DEFPATH, 0);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -73,7 +84,8 @@ static bool run_clang(const char *const *flags, const struct words *more, int in
 static int gather_source(const char *input, const struct compile_options *options,
 			 const struct words *flags)
 {
-	const char *gather[] = { "-E", "-P", "-fdirectives-only", "-fkeep-system-includes", "-w", input, NULL };
+	const char *gather[] = { "-E",	"-P", "-fdirectives-only", "-fkeep-system-includes", "-w",
+				 input, NULL };
 	int source = scratch_file();
 
 	for (size_t i = 0; i < options->defines.count; i++) {
@@ -103,8 +115,8 @@ int compile_filter(const char *path, const struct compile_options *options)
 	source = gather_source(input, options, &flags);
 	embed = text_of("-DLBM_SOURCE_FILE=\"/proc/self/fd/%d\"", source);
 	if (!run_clang((const char *[]){ "--target=bpf", "-mcpu=v3", "-g", "-Wall",
-					 "-Werror=return-type", "-Werror=uninitialized", embed, "-c",
-					 input, "-o", "-", NULL },
+					 "-Werror=return-type", "-Werror=uninitialized", embed,
+					 "-c", input, "-o", "-", NULL },
 		       &flags, STDIN_FILENO, elf))
 		die("%s does not compile", path);
 	close(source);

@@ -109,8 +109,8 @@ int filters_add(struct filters *filters, const char *argument)
 
 	if (!is_pack)
 		fd = open_file(argument, &filters->compile);
-	filters->objects =
-		need(reallocarray(filters->objects, filters->count + 1, sizeof(struct lbm_object *)));
+	filters->objects = need(
+		reallocarray(filters->objects, filters->count + 1, sizeof(struct lbm_object *)));
 	check(lbm_object_open(fd, argument, is_pack, &filters->objects[filters->count++]),
 	      filters->verbose);
 	return fd;

@@ -9,14 +9,14 @@
 #include "compile.h"
 
 #define COMPILE_SHORT_OPTIONS "D:I:"
-#define COMPILE_HELP                                           \
+#define COMPILE_HELP                                              \
 	"  -I FOLDER         look for a C file's headers there\n" \
 	"  -D NAME[=VALUE]   define a macro for a C file\n"
 
 #define FILTER_SHORT_OPTIONS COMPILE_SHORT_OPTIONS "v"
 #define FILTER_LONG_OPTIONS \
 	{ "set", required_argument, NULL, 'S' }, { "verbose", no_argument, NULL, 'v' }
-#define FILTER_HELP                                              \
+#define FILTER_HELP                                                         \
 	"  --set NAME=VALUE  set a parameter of the filters\n" COMPILE_HELP \
 	"  -v, --verbose     show the verifier's log after a refusal\n"
 

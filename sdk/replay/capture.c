@@ -53,8 +53,8 @@ bool capture_next(struct capture *capture, struct frame *frame)
 		if (err == WTAP_ERR_SHORT_READ)
 			capture->damage = text_of("is cut short after frame %llu", capture->frames);
 		else if (err)
-			capture->damage = text_of("is damaged after frame %llu (%s)", capture->frames,
-						  describe_error(err, detail));
+			capture->damage = text_of("is damaged after frame %llu (%s)",
+						  capture->frames, describe_error(err, detail));
 		return false;
 	}
 	*frame = (struct frame){ .number = ++capture->frames, .encapsulation = WTAP_ENCAP_UNKNOWN };
@@ -123,7 +123,8 @@ void capture_copy(struct capture *capture, const char *comment)
 	copy_interfaces(capture);
 	record->block = record->block ?: wtap_block_create(WTAP_BLOCK_PACKET);
 	wtap_block_add_string_option(record->block, OPT_COMMENT, comment, strlen(comment));
-	written = wtap_dump(capture->copy, record, ws_buffer_start_ptr(&capture->buffer), &err, &detail);
+	written = wtap_dump(capture->copy, record, ws_buffer_start_ptr(&capture->buffer), &err,
+			    &detail);
 	check_write(capture, written, err, detail);
 }
 

@@ -72,13 +72,3 @@ void replay_open_filters(struct replay *replay, char *const *arguments, int coun
 		for (size_t f = 0; f < opened->objects[i]->filter_count; f++)
 			add_filter(replay, opened->objects[i], &opened->objects[i]->filters[f]);
 }
-
-/* Bytes that the capture did not keep are no ground for a drop. */
-void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, const char *reason)
-{
-	if (fault == LBM_FAULT_UNREADABLE)
-		filter->verdict = VERDICT_UNKNOWN;
-	else
-		filter->verdict = dropped || fault ? VERDICT_DROP : VERDICT_ALLOW;
-	filter->reason = reason ?: "";
-}

@@ -54,11 +54,13 @@ static void catch_signals(void)
 static void confine(void)
 {
 	static const int calls[] = {
-		SCMP_SYS(brk),		SCMP_SYS(close),      SCMP_SYS(exit_group), SCMP_SYS(fstat),
-		SCMP_SYS(futex),	SCMP_SYS(getrandom),  SCMP_SYS(lseek),	    SCMP_SYS(madvise),
-		SCMP_SYS(mmap),		SCMP_SYS(mprotect),   SCMP_SYS(mremap),	    SCMP_SYS(munmap),
-		SCMP_SYS(newfstatat),	SCMP_SYS(pread64),    SCMP_SYS(read),	    SCMP_SYS(rt_sigaction),
-		SCMP_SYS(rt_sigreturn), SCMP_SYS(write),      SCMP_SYS(writev),
+		SCMP_SYS(brk),		SCMP_SYS(close),	SCMP_SYS(exit_group),
+		SCMP_SYS(fstat),	SCMP_SYS(futex),	SCMP_SYS(getrandom),
+		SCMP_SYS(lseek),	SCMP_SYS(madvise),	SCMP_SYS(mmap),
+		SCMP_SYS(mprotect),	SCMP_SYS(mremap),	SCMP_SYS(munmap),
+		SCMP_SYS(newfstatat),	SCMP_SYS(pread64),	SCMP_SYS(read),
+		SCMP_SYS(rt_sigaction), SCMP_SYS(rt_sigreturn), SCMP_SYS(write),
+		SCMP_SYS(writev),
 	};
 	scmp_filter_ctx rules = need(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
 	int err;

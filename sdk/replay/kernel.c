@@ -64,7 +64,8 @@ static void read_verdicts(struct replay *replay)
 		const struct lbm_filter_report *report = &counters->reports[i];
 
 		if (report->dropped != before->reports[i].dropped)
-			set_verdict(&replay->filters[i], true, report->last_fault, report->last_reason);
+			set_verdict(&replay->filters[i], true, report->last_fault,
+				    report->last_reason);
 	}
 	lbm_snapshot_free(before);
 }
@@ -84,7 +85,8 @@ static void judge(struct replay *replay, struct packet *packet)
 		die("the kernel did not take a packet: %s", strerror(errno));
 
 	for (size_t i = 0; i < replay->filter_count; i++)
-		replay->filters[i].verdict = outcome == LBM_UNINSPECTED ? VERDICT_UNKNOWN : VERDICT_ALLOW;
+		replay->filters[i].verdict = outcome == LBM_UNINSPECTED ? VERDICT_UNKNOWN :
+									  VERDICT_ALLOW;
 	if (outcome == LBM_DROPPED)
 		read_verdicts(replay);
 }

@@ -15,113 +15,92 @@ static const char usage[] =
 
 struct job {
 	struct replay replay;
-	const struct engine *engine;
 	const char *path;
 	const char *copy_path;
 	bool json;
 	bool packets_only;
 	struct capture *capture;
+	struct frame frame;
 	int encapsulation; /* of the last frame that had one */
 	bool understood; /* some frame was of a format that we read */
-	u64 frames, decoded, judged, dropped, incomplete;
+	u64 decoded, judged, dropped, incomplete;
 };
 
-static void report_drop(struct job *job, const struct frame *frame)
+static struct job *current;
+
+static void report_drop(const struct job *job)
 {
 	g_autoptr(GString) comment = g_string_new(NULL);
-	json_t *first = NULL, *others = NULL;
+	json_t *drops = need(json_array()), *first;
 
 	for (size_t i = 0; i < job->replay.filter_count; i++) {
 		const struct lbm_filter *filter = &job->replay.filters[i];
-		g_autofree char *reason = NULL;
+		const char *name = filter->record->name, *reason = filter->frame_reason;
 
-		if (!filter->wanted || filter->verdict != VERDICT_DROP)
+		if (!reason)
 			continue;
-		reason = printable(filter->reason);
-		g_string_append_printf(comment, "%s%s%s%s", comment->len ? "; " : "",
-				       filter->record->name, *reason ? ": " : "", reason);
-		if (job->json && !first) {
-			first = json_pack("{sI ss ss}", "frame", (json_int_t)frame->number, "filter",
-					  filter->record->name, "reason", reason);
-		} else if (job->json) {
-			others = others ?: json_array();
-			json_array_append_new(others, json_pack("{ss ss}", "filter",
-								filter->record->name, "reason", reason));
-		}
+		g_string_append_printf(comment, "%s%s%s%s", comment->len ? "; " : "", name,
+				       *reason ? ": " : "", reason);
+		json_array_append_new(drops,
+				      json_pack("{ss ss}", "filter", name, "reason", reason));
 	}
-	if (others)
-		json_object_set_new(first, "also", others);
+	first = json_pack("{sI}", "frame", (json_int_t)job->frame.number);
+	json_object_update(first, json_array_get(drops, 0));
+	json_array_remove(drops, 0);
+	if (json_array_size(drops))
+		json_object_set(first, "also", drops);
 	if (job->json)
-		print_json(first);
+		print_json(json_incref(first));
 	else
-		printf("frame %llu: dropped by %s\n", frame->number, comment->str);
+		printf("frame %llu: dropped by %s\n", job->frame.number, comment->str);
+	json_decref(first);
+	json_decref(drops);
 	capture_copy(job->capture, comment->str);
 }
 
-static void judge(struct job *job, const struct frame *frame, struct packet *packet)
+static enum verdict judge_packet(struct packet *packet)
 {
-	struct replay *replay = &job->replay;
-	bool wanted = false, dropped = false, unknown = false;
-	u32 needs = 0;
-
-	for (size_t i = 0; i < replay->filter_count; i++) {
-		struct lbm_filter *filter = &replay->filters[i];
-
-		filter->wanted = filter->subsystem == packet->subsystem &&
-				 lbm_wants(filter->record->wants, packet->kind, packet->dir);
-		wanted |= filter->wanted;
-		needs |= filter->wanted ? filter->needs[packet->kind] : 0;
-	}
-	if (!wanted)
-		return;
-	if (!packet->subsystem->fill(packet, needs)) {
-		job->incomplete++;
-		return;
-	}
-
-	job->engine->judge(replay, packet);
-	for (size_t i = 0; i < replay->filter_count; i++) {
-		dropped |= replay->filters[i].wanted && replay->filters[i].verdict == VERDICT_DROP;
-		unknown |= replay->filters[i].wanted && replay->filters[i].verdict == VERDICT_UNKNOWN;
-	}
-	job->incomplete += unknown && !dropped;
-	job->judged += dropped || !unknown;
-	job->dropped += dropped;
-	if (dropped)
-		report_drop(job, frame);
+	current->decoded++;
+	return replay_judge(&current->replay, packet);
 }
 
-static void print_packet(const struct frame *frame, struct packet *packet)
+static enum verdict print_packet(struct packet *packet)
 {
-	json_t *object = need(json_pack("{sI sI ss ss sI}", "frame", (json_int_t)frame->number, "time",
-					(json_int_t)frame->time, "subsystem", packet->subsystem->name,
-					"direction", packet->dir == LBM_RX ? "rx" : "tx", "device",
-					(json_int_t)packet->run.peer->number));
+	const struct frame *frame = &current->frame;
+	json_t *object =
+		need(json_pack("{sI sI ss ss sI}", "frame", (json_int_t)frame->number, "time",
+			       (json_int_t)frame->time, "subsystem", packet->subsystem->name,
+			       "direction", packet->dir == LBM_RX ? "rx" : "tx", "device",
+			       (json_int_t)packet->run.peer->number));
 
+	current->decoded++;
 	packet->subsystem->fill(packet, 0);
 	json_object_update_new(object, packet->subsystem->describe(packet));
 	print_json(object);
+	return VERDICT_ALLOW;
 }
 
 static void read_frames(struct job *job)
 {
-	struct frame frame;
+	current = job;
+	while (capture_next(job->capture, &job->frame)) {
+		const struct subsystem *subsystem = subsystem_reading(job->frame.encapsulation);
+		enum verdict verdict;
 
-	while (capture_next(job->capture, &frame)) {
-		struct packet packet;
-
-		guarded_frame = job->frames = frame.number;
-		if (frame.bytes)
-			job->encapsulation = frame.encapsulation;
-		packet.subsystem = subsystem_reading(frame.encapsulation);
-		job->understood |= !!packet.subsystem;
-		if (!packet.subsystem || !packet.subsystem->decode(&frame, &packet))
+		guarded_frame = job->frame.number;
+		if (job->frame.bytes)
+			job->encapsulation = job->frame.encapsulation;
+		if (!subsystem)
 			continue;
-		job->decoded++;
-		if (job->packets_only)
-			print_packet(&frame, &packet);
-		else
-			judge(job, &frame, &packet);
+		job->understood = true;
+		subsystem->decode(&job->frame, job->packets_only ? print_packet : judge_packet);
+		verdict = job->replay.frame_verdict;
+		job->judged += verdict == VERDICT_ALLOW || verdict == VERDICT_DROP;
+		job->incomplete += verdict == VERDICT_UNKNOWN;
+		job->dropped += verdict == VERDICT_DROP;
+		if (verdict == VERDICT_DROP)
+			report_drop(job);
+		replay_end_frame(&job->replay);
 	}
 }
 
@@ -129,9 +108,10 @@ static _Noreturn void die_of_nothing(const struct job *job)
 {
 	const char *damage = capture_damage(job->capture);
 
-	if (damage && (!job->frames || job->understood))
-		die("%s %s, before any packet to judge; copy or record it again", job->path, damage);
-	if (!job->frames)
+	if (damage && (!job->frame.number || job->understood))
+		die("%s %s, before any packet to judge; copy or record it again", job->path,
+		    damage);
+	if (!job->frame.number)
 		die("%s has no frames; record it again while the device is in use", job->path);
 	if (job->incomplete)
 		die("%s lacks payload that the filters read, in every packet that they apply to; "
@@ -151,18 +131,19 @@ static _Noreturn void die_of_nothing(const struct job *job)
 
 static void report_totals(const struct job *job)
 {
-	u64 skipped = job->frames - job->judged;
+	u64 skipped = job->frame.number - job->judged;
 
 	if (job->json)
-		print_json(json_pack("{sI sI sI so*}", "packets", (json_int_t)job->judged, "dropped",
-				     (json_int_t)job->dropped, "skipped", (json_int_t)skipped,
-				     "truncated", capture_damage(job->capture) ? json_true() : NULL));
+		print_json(json_pack("{sI sI sI so*}", "packets", (json_int_t)job->judged,
+				     "dropped", (json_int_t)job->dropped, "skipped",
+				     (json_int_t)skipped, "truncated",
+				     capture_damage(job->capture) ? json_true() : NULL));
 	else
 		printf("%llu packets, %llu dropped, %llu skipped\n", job->judged, job->dropped,
 		       skipped);
 	if (job->incomplete)
-		complain("%llu of the skipped frames lack payload that a filter reads; record with a "
-			 "larger snapshot length",
+		complain("%llu of the skipped frames lack payload that a filter reads, as when the "
+			 "snapshot length is too small",
 			 job->incomplete);
 }
 
@@ -176,7 +157,7 @@ static int run(struct job *job, int copy_fd)
 	if (copy_fd >= 0)
 		capture_copy_to(job->capture, copy_fd, job->copy_path);
 	if (!job->packets_only)
-		job->engine->start(&job->replay);
+		job->replay.engine->start(&job->replay);
 	read_frames(job);
 	if (!(job->packets_only ? job->decoded : job->judged))
 		die_of_nothing(job);
@@ -224,14 +205,15 @@ int main(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	static struct job job = { .engine = &native_engine };
+	static struct job job = { .replay.engine = &native_engine };
 	int option;
 
-	while ((option = getopt_long(argc, argv, FILTER_SHORT_OPTIONS "hw:", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, FILTER_SHORT_OPTIONS "hw:", options, NULL)) !=
+	       -1) {
 		if (option == 'j')
 			job.json = true;
 		else if (option == 'k')
-			job.engine = &kernel_engine;
+			job.replay.engine = &kernel_engine;
 		else if (option == 'p')
 			job.packets_only = true;
 		else if (option == 'w')

@@ -157,7 +157,8 @@ long lbm_map_update(void *address, const void *key, const void *value, u64 flags
 
 	if (flags > BPF_EXIST)
 		return -EINVAL;
-	return map->array ? update_array(map, key, value, flags) : update_hash(map, key, value, flags);
+	return map->array ? update_array(map, key, value, flags) :
+			    update_hash(map, key, value, flags);
 }
 
 long lbm_map_delete(void *address, const void *key)

@@ -89,7 +89,8 @@ static void judge(struct replay *replay, struct packet *packet)
 		guarded_filter = filter;
 		verdict = filter->function(run->ctx);
 		guarded_filter = NULL;
-		set_verdict(filter, verdict != LBM_ALLOW, run->turn.fault, lbm_turn_reason(&run->turn));
+		set_verdict(filter, verdict != LBM_ALLOW, run->turn.fault,
+			    lbm_turn_reason(&run->turn));
 	}
 	live_run = NULL;
 	maps_end_packet();

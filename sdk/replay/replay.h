@@ -31,13 +31,23 @@ struct lbm_peer {
 	GHashTable *states; /* by filter */
 };
 
+/* Of several, the last in this order counts. */
+enum verdict {
+	VERDICT_NONE, /* no filter wants it */
+	VERDICT_ALLOW,
+	VERDICT_UNKNOWN, /* the capture lacks what a filter reads */
+	VERDICT_DROP,
+};
+
+typedef enum verdict packet_handler(struct packet *packet);
+
 /* What replay needs to know of a family of peripherals. */
 struct subsystem {
 	const char *name;
 	const char *formats; /* those that it reads, for messages */
 	bool (*reads)(int encapsulation);
-	/* False if the frame is no whole packet that the module would see. */
-	bool (*decode)(const struct frame *frame, struct packet *packet);
+	/* Calls @handle for each packet that the module would see of the frame. */
+	void (*decode)(const struct frame *frame, packet_handler *handle);
 	u32 (*needs)(const u8 *reads, bool pure, unsigned int kind);
 	/* False if the capture lacks bytes that @needs asks for. */
 	bool (*fill)(struct packet *packet, u32 needs);
@@ -58,14 +68,18 @@ struct lbm_filter {
 
 	/* Of the current packet: */
 	bool wanted;
-	enum { VERDICT_ALLOW, VERDICT_DROP, VERDICT_UNKNOWN } verdict;
+	enum verdict verdict;
 	const char *reason;
+
+	char *frame_reason; /* printable; NULL unless it dropped a packet of the current frame */
 };
 
 struct replay {
 	struct filters arguments;
 	struct lbm_filter *filters;
 	size_t filter_count;
+	const struct engine *engine;
+	enum verdict frame_verdict;
 };
 
 /* What runs the filters. judge() gives a verdict to each that wants the packet. */
@@ -81,6 +95,10 @@ const struct subsystem *subsystem_reading(int encapsulation);
 char *readable_formats(void);
 void replay_open_filters(struct replay *replay, char *const *arguments, int count);
 struct lbm_fields own_layout(const char *subsystem);
+
+/* judge.c */
+enum verdict replay_judge(struct replay *replay, struct packet *packet);
+void replay_end_frame(struct replay *replay);
 void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, const char *reason);
 
 /* peer.c */

@@ -175,13 +175,15 @@ static __always_inline __u32 audio_endpoint_size(const struct lbm_usb_descriptor
 {
 	if (walk->subclass == USB_SUBCLASS_MIDISTREAMING)
 		return 4 + d->bytes[3];
-	if (walk->subclass == USB_SUBCLASS_AUDIOSTREAMING && d->bDescriptorSubtype == UAC_EP_GENERAL)
+	if (walk->subclass == USB_SUBCLASS_AUDIOSTREAMING &&
+	    d->bDescriptorSubtype == UAC_EP_GENERAL)
 		return UAC_ISO_ENDPOINT_DESC_SIZE;
 	return 3;
 }
 
 static __always_inline problem check_audio(const struct __lbm_usb *ctx,
-					   const struct lbm_usb_descriptor *d, const struct walk *walk)
+					   const struct lbm_usb_descriptor *d,
+					   const struct walk *walk)
 {
 	if (d->bDescriptorType == USB_DT_CS_INTERFACE)
 		REQUIRE(d->bLength >= audio_interface_size(ctx, d, walk),

@@ -36,12 +36,13 @@ static problem check_header(const struct __lbm_usb *ctx, __u8 size, struct earli
 
 /* Whether the descriptor lies within the total. The host may have asked for less. */
 static __noinline problem check_link(const struct __lbm_usb *ctx,
-					  const struct lbm_usb_descriptor *d, struct walk *walk)
+				     const struct lbm_usb_descriptor *d, struct walk *walk)
 {
 	__u64 words[sizeof(d->bytes) / 8], digest = walk->digest;
 
 	REQUIRE(d->bLength >= 2, "descriptor has a length below 2");
-	REQUIRE(d->offset + d->bLength <= total_length(ctx), "descriptor overruns the total length");
+	REQUIRE(d->offset + d->bLength <= total_length(ctx),
+		"descriptor overruns the total length");
 	__builtin_memcpy(words, d->bytes, sizeof(words));
 #pragma unroll
 	for (__u32 i = 0; i < sizeof(words) / 8; i++)

@@ -11,7 +11,8 @@
 #define MAX_ENDPOINTS 30
 #define ENDPOINT_RESERVED_BITS 0x70
 
-static __always_inline problem check_interface(const struct lbm_usb_descriptor *d, struct walk *walk)
+static __always_inline problem check_interface(const struct lbm_usb_descriptor *d,
+					       struct walk *walk)
 {
 	__u8 number = d->bytes[2];
 	__u64 bit = 1ULL << (number % 64), *numbers = &walk->interfaces[number / 64];
@@ -50,7 +51,8 @@ static __always_inline problem check_endpoint(const struct lbm_usb_descriptor *d
 }
 
 static __always_inline problem check_class(const struct __lbm_usb *ctx,
-					   const struct lbm_usb_descriptor *d, const struct walk *walk)
+					   const struct lbm_usb_descriptor *d,
+					   const struct walk *walk)
 {
 	switch (walk->class) {
 	case USB_CLASS_HID:
@@ -68,7 +70,7 @@ static __always_inline problem check_class(const struct __lbm_usb *ctx,
 }
 
 static __noinline problem check_member(const struct __lbm_usb *ctx,
-					    const struct lbm_usb_descriptor *d, struct walk *walk)
+				       const struct lbm_usb_descriptor *d, struct walk *walk)
 {
 	switch (d->bDescriptorType) {
 	case USB_DT_DEVICE:
@@ -89,7 +91,8 @@ static __noinline problem check_member(const struct __lbm_usb *ctx,
 		REQUIRE(walk->endpoints, "endpoint companion has no endpoint");
 		return NULL;
 	case USB_DT_SSP_ISOC_ENDPOINT_COMP:
-		REQUIRE(d->bLength >= USB_DT_SSP_ISOC_EP_COMP_SIZE, "endpoint companion is too short");
+		REQUIRE(d->bLength >= USB_DT_SSP_ISOC_EP_COMP_SIZE,
+			"endpoint companion is too short");
 		REQUIRE(walk->endpoints, "endpoint companion has no endpoint");
 		return NULL;
 	default:

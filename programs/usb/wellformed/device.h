@@ -11,11 +11,11 @@ static problem check_device(const struct __lbm_usb *ctx, struct memory *memory)
 
 	REQUIRE(ctx->data[0] >= USB_DT_DEVICE_SIZE, "device descriptor is too short");
 	/* The host's first read guesses the packet size, and a smaller packet ends it. */
-	REQUIRE(has_all_of(ctx, USB_DT_DEVICE_SIZE) ||
-			ctx->data_length == 8 || ctx->data_length == 16,
+	REQUIRE(has_all_of(ctx, USB_DT_DEVICE_SIZE) || ctx->data_length == 8 ||
+			ctx->data_length == 16,
 		"reply is shorter than a device descriptor");
-	REQUIRE(ctx->data_length < 8 || packet_size == 8 || packet_size == 16 || packet_size == 32 ||
-			packet_size == 64 || packet_size == 9,
+	REQUIRE(ctx->data_length < 8 || packet_size == 8 || packet_size == 16 ||
+			packet_size == 32 || packet_size == 64 || packet_size == 9,
 		"endpoint 0 has an invalid packet size");
 	if (ctx->data_length >= USB_DT_DEVICE_SIZE) {
 		REQUIRE(count, "device has no configuration");

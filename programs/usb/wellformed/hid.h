@@ -8,6 +8,7 @@
 
 static __always_inline problem check_hid(__u8 length, __u8 count)
 {
-	REQUIRE(count && length == 6 + 3 * count, "HID descriptor's length disagrees with its count");
+	REQUIRE(count && length == 6 + 3 * count,
+		"HID descriptor's length disagrees with its count");
 	return NULL;
 }

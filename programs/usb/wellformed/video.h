@@ -67,7 +67,8 @@ static __always_inline __u32 video_streaming_size(const struct lbm_usb_descripto
 }
 
 static __always_inline problem check_video(const struct __lbm_usb *ctx,
-					   const struct lbm_usb_descriptor *d, const struct walk *walk)
+					   const struct lbm_usb_descriptor *d,
+					   const struct walk *walk)
 {
 	if (d->bDescriptorType != USB_DT_CS_INTERFACE)
 		return NULL;

@@ -57,7 +57,8 @@ static bool decode_frames(u32 count, struct transfer *transfer)
 		length = le32_at(bytes + at + AT_FRAME_LENGTH);
 		status = errno_of(le32_at(bytes + at + AT_FRAME_STATUS));
 		at += le32_at(bytes + at + AT_FRAME_HEADER_SIZE);
-		urb->iso_frame_desc[i] = (struct usb_iso_packet_descriptor){ at, length, length, status };
+		urb->iso_frame_desc[i] =
+			(struct usb_iso_packet_descriptor){ at, length, length, status };
 		urb->error_count += !!status;
 		at = (at + length + 3) / 4 * 4;
 	}
@@ -66,8 +67,9 @@ static bool decode_frames(u32 count, struct transfer *transfer)
 
 bool decode_darwin(const struct frame *frame, struct transfer *transfer)
 {
-	static const enum usb_device_speed speeds[] = { USB_SPEED_LOW, USB_SPEED_FULL, USB_SPEED_HIGH,
-							USB_SPEED_SUPER, USB_SPEED_SUPER_PLUS };
+	static const enum usb_device_speed speeds[] = { USB_SPEED_LOW, USB_SPEED_FULL,
+							USB_SPEED_HIGH, USB_SPEED_SUPER,
+							USB_SPEED_SUPER_PLUS };
 	const u8 *header = frame->bytes;
 	u32 used = frame->size >= HEADER ? header[AT_HEADER_SIZE] : 0, location;
 

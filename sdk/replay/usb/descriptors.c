@@ -39,7 +39,8 @@ static void index_interfaces(struct device *device)
 		if (!interface)
 			continue;
 		/* A setting chosen before the capture began still owns its endpoints. */
-		current = interface->bAlternateSetting == device->settings[interface->bInterfaceNumber];
+		current = interface->bAlternateSetting ==
+			  device->settings[interface->bInterfaceNumber];
 		if (current || !device->by_number[interface->bInterfaceNumber])
 			device->by_number[interface->bInterfaceNumber] = interface;
 		if (at[1] == USB_DT_ENDPOINT && at[0] >= USB_DT_ENDPOINT_SIZE &&
@@ -131,6 +132,9 @@ const struct usb_interface_descriptor *descriptors_interface(const struct device
 
 	if (transfer->endpoint & USB_ENDPOINT_NUMBER_MASK || !transfer->has_setup)
 		return device->by_endpoint[transfer->endpoint];
+	if (lbm_usb_setup_names_printer(transfer->setup, &target) && device->by_number[target] &&
+	    device->by_number[target]->bInterfaceClass == USB_CLASS_PRINTER)
+		return device->by_number[target];
 	if (lbm_usb_setup_names_interface(transfer->setup, &target))
 		return device->by_number[target];
 	if (lbm_usb_setup_names_endpoint(transfer->setup, &target))

@@ -52,7 +52,8 @@ static struct device *plug(struct bus *bus, const struct transfer *transfer, u64
 	struct __lbm_usb *ctx = &device->ctx;
 
 	if (++device_count > MAX_DEVICES)
-		die("the capture has more than %d devices at once, which is the limit", MAX_DEVICES);
+		die("the capture has more than %d devices at once, which is the limit",
+		    MAX_DEVICES);
 	peer_start(&device->peer);
 	device->active = -1;
 	ctx->busnum = transfer->bus;

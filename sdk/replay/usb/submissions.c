@@ -28,7 +28,8 @@ static u32 endpoint_key(const struct transfer *transfer)
 
 static struct slot *row_of(const struct transfer *transfer)
 {
-	return rows[(transfer->id + endpoint_key(transfer)) * 0x9e3779b97f4a7c15 >> (64 - ROW_BITS)];
+	return rows[(transfer->id + endpoint_key(transfer)) * 0x9e3779b97f4a7c15 >>
+		    (64 - ROW_BITS)];
 }
 
 static struct slot *slot_of(const struct transfer *transfer)
@@ -36,7 +37,8 @@ static struct slot *slot_of(const struct transfer *transfer)
 	struct slot *row = row_of(transfer);
 
 	for (int i = 0; i < ROW_SIZE; i++)
-		if (row[i].age && row[i].id == transfer->id && row[i].endpoint == endpoint_key(transfer))
+		if (row[i].age && row[i].id == transfer->id &&
+		    row[i].endpoint == endpoint_key(transfer))
 			return &row[i];
 	return NULL;
 }
@@ -57,9 +59,9 @@ void submission_remember(const struct transfer *transfer)
 	memcpy(slot->submission.setup, transfer->setup, sizeof(transfer->setup));
 }
 
-const struct submission *submission_find(const struct transfer *transfer)
+struct submission *submission_find(const struct transfer *transfer)
 {
-	const struct slot *slot = slot_of(transfer);
+	struct slot *slot = slot_of(transfer);
 
 	return slot ? &slot->submission : NULL;
 }

@@ -9,14 +9,6 @@ static struct transfer transfer;
 static struct device *device;
 static u64 now;
 
-/* A reply changes what is known of its device only after it has been judged. */
-static struct {
-	struct device *device;
-	u8 setup[8];
-	u32 size;
-	u8 data[UINT16_MAX];
-} lesson;
-
 static decoder *decoder_of(int encapsulation)
 {
 	switch (encapsulation) {
@@ -37,8 +29,11 @@ static bool reads(int encapsulation)
 	return decoder_of(encapsulation);
 }
 
-/* A decoder leaves the event's one length in transfer_buffer_length. */
-static void pair_with_submission(void)
+/*
+ * A decoder leaves the event's one length in transfer_buffer_length. Returns
+ * whether this completes a submission that could not be judged.
+ */
+static bool pair_with_submission(void)
 {
 	struct urb *urb = &transfer.urb;
 	const struct submission *submission;
@@ -46,16 +41,17 @@ static void pair_with_submission(void)
 	if (transfer.dir == LBM_TX) {
 		urb->unlinked = 0;
 		submission_remember(&transfer);
-		return;
+		return false;
 	}
 	urb->actual_length = urb->transfer_buffer_length;
 	submission = submission_find(&transfer);
 	if (!submission)
-		return;
+		return false;
 	if (submission->has_setup)
 		transfer_set_setup(&transfer, submission->setup);
 	urb->transfer_buffer_length = max_t(u32, submission->length, urb->actual_length);
 	submission_forget(&transfer);
+	return submission->undecided;
 }
 
 static void complete_urb(void)
@@ -69,20 +65,9 @@ static void complete_urb(void)
 		in = (transfer.setup[0] & USB_DIR_IN) && urb->transfer_buffer_length;
 	}
 	if (transfer.pipe == LBM_USB_PIPE_ISOCHRONOUS)
-		urb->transfer_buffer_length = max_t(u32, urb->transfer_buffer_length, transfer.captured);
+		urb->transfer_buffer_length =
+			max_t(u32, urb->transfer_buffer_length, transfer.captured);
 	urb->transfer_flags = (urb->transfer_flags & ~URB_DIR_IN) | (in ? URB_DIR_IN : 0);
-}
-
-static void keep_lesson(void)
-{
-	const struct urb *urb = &transfer.urb;
-
-	if (!transfer.has_setup || transfer.dir != LBM_RX || urb->unlinked)
-		return;
-	lesson.device = device;
-	lesson.size = min(transfer.captured, lbm_usb_payload_length(urb, transfer.pipe, LBM_RX));
-	memcpy(lesson.setup, transfer.setup, sizeof(lesson.setup));
-	memcpy(lesson.data, urb->transfer_buffer, lesson.size);
 }
 
 /* The kernel configures a device, and lets drivers use it, only once it knows it. */
@@ -92,38 +77,65 @@ static bool follows_enumeration(void)
 	       transfer.setup[1] == USB_REQ_SET_CONFIGURATION;
 }
 
-static bool decode(const struct frame *frame, struct packet *packet)
+static enum verdict show(packet_handler *handle)
 {
-	if (lesson.device)
-		descriptors_learn(lesson.device, lesson.setup, lesson.data, lesson.size);
-	lesson.device = NULL;
+	struct packet packet = {
+		.subsystem = &usb_subsystem,
+		.kind = lbm_usb_kind_of_pipe(transfer.pipe, &transfer.urb),
+		.dir = transfer.dir,
+		.run = {
+			.ctx = &device->ctx,
+			.packet = &transfer.urb,
+			.readable = lbm_usb_readable(&transfer.urb, transfer.pipe, transfer.dir,
+						     transfer.captured),
+			.copy = lbm_usb_copy,
+			.peer = &device->peer,
+		},
+	};
+
+	return handle(&packet);
+}
+
+/* macOS records what was sent only with the completion. */
+static void show_submission_again(packet_handler *handle)
+{
+	struct transfer completion = transfer;
+
+	transfer.dir = LBM_TX;
+	transfer.urb.actual_length = 0;
+	show(handle);
+	transfer = completion;
+}
+
+static void decode(const struct frame *frame, packet_handler *handle)
+{
+	const struct urb *urb = &transfer.urb;
+	bool submission_undecided;
+
 	transfer = (struct transfer){ .urb.iso_frame_desc = frames };
 	if (!decoder_of(frame->encapsulation)(frame, &transfer))
-		return false;
-	pair_with_submission();
+		return;
+	submission_undecided = pair_with_submission();
 	if (transfer.never_sent || (transfer.pipe == LBM_USB_PIPE_CONTROL && !transfer.has_setup))
-		return false;
+		return;
 	if (transfer.has_setup && transfer.dir == LBM_TX)
 		device_note_hub_request(&transfer);
 	if (transfer.root_hub)
-		return false;
+		return;
 
 	complete_urb();
 	now = frame->time;
 	device = device_of(&transfer, now);
 	device->ctx.enumerated |= device->ctx.bLength && follows_enumeration();
-	keep_lesson();
-	packet->kind = lbm_usb_kind_of_pipe(transfer.pipe, &transfer.urb);
-	packet->dir = transfer.dir;
-	packet->run = (struct lbm_run){
-		.ctx = &device->ctx,
-		.packet = &transfer.urb,
-		.readable = lbm_usb_readable(&transfer.urb, transfer.pipe, transfer.dir,
-					     transfer.captured),
-		.copy = lbm_usb_copy,
-		.peer = &device->peer,
-	};
-	return true;
+	if (submission_undecided && transfer.captured && !(urb->transfer_flags & URB_DIR_IN))
+		show_submission_again(handle);
+	if (show(handle) == VERDICT_UNKNOWN && transfer.dir == LBM_TX)
+		submission_find(&transfer)->undecided = true;
+
+	/* A reply changes what is known of its device only after it has been judged. */
+	if (transfer.has_setup && transfer.dir == LBM_RX && !urb->unlinked)
+		descriptors_learn(device, transfer.setup, urb->transfer_buffer,
+				  min(transfer.captured, lbm_usb_buffer_length(urb, LBM_RX)));
 }
 
 /* All but data[] is always filled, as --kernel sends it on from there. */
@@ -135,7 +147,8 @@ static bool fill(struct packet *packet, u32 needs)
 	ctx->time = now;
 	lbm_usb_set_endpoint(ctx, transfer.pipe, transfer.endpoint, transfer.dir);
 	lbm_usb_set_interface(ctx, descriptors_interface(device, &transfer), "");
-	needs |= LBM_USB_NEED_LENGTHS | LBM_USB_NEED_URB | (transfer.has_setup ? LBM_USB_NEED_SETUP : 0);
+	needs |= LBM_USB_NEED_LENGTHS | LBM_USB_NEED_URB |
+		 (transfer.has_setup ? LBM_USB_NEED_SETUP : 0);
 	return lbm_usb_fill(ctx, &packet->run, needs);
 }
 
@@ -145,7 +158,8 @@ static void serialize(const struct packet *packet, GByteArray *bytes)
 
 	memset(trial.ctx.data, 0, sizeof(trial.ctx.data));
 	g_byte_array_append(bytes, (const u8 *)&trial, sizeof(trial));
-	g_byte_array_append(bytes, (const u8 *)frames, trial.ctx.number_of_packets * sizeof(*frames));
+	g_byte_array_append(bytes, (const u8 *)frames,
+			    trial.ctx.number_of_packets * sizeof(*frames));
 	g_byte_array_append(bytes, transfer.urb.transfer_buffer, transfer.captured);
 }
 
@@ -164,9 +178,10 @@ static json_t *describe(const struct packet *packet)
 
 	if (!lbm_usb_copy(&packet->run, 0, data, size))
 		size = 0;
-	return json_pack("{si si si si si si sI so* so}", "busnum", ctx->busnum, "devnum", ctx->devnum,
-			 "speed", ctx->speed, "pipe", ctx->pipe, "endpoint", ctx->endpoint, "status",
-			 ctx->status, "data_length", (json_int_t)ctx->data_length, "request",
+	return json_pack("{si si si si si si sI so* so}", "busnum", ctx->busnum, "devnum",
+			 ctx->devnum, "speed", ctx->speed, "pipe", ctx->pipe, "endpoint",
+			 ctx->endpoint, "status", ctx->status, "data_length",
+			 (json_int_t)ctx->data_length, "request",
 			 ctx->setup_packet ? json_base64(ctx->request, sizeof(ctx->request)) : NULL,
 			 "data", json_base64(data, size));
 }

@@ -34,10 +34,11 @@ struct submission {
 	bool has_setup;
 	u8 setup[8];
 	u32 length;
+	bool undecided; /* it lacked payload that a filter reads */
 };
 
 void submission_remember(const struct transfer *transfer);
-const struct submission *submission_find(const struct transfer *transfer);
+struct submission *submission_find(const struct transfer *transfer);
 void submission_forget(const struct transfer *transfer);
 
 /* What the capture has shown of a device. */

@@ -91,10 +91,10 @@ static bool decode_frames(const u8 *header, u32 header_size, struct transfer *tr
 		/* On the way out, Windows gives only the offsets. */
 		if (transfer->dir == LBM_TX)
 			length = end > offset ? end - offset : 0;
-		urb->iso_frame_desc[i] = (struct usb_iso_packet_descriptor){
-			offset, length, transfer->dir == LBM_RX ? length : 0,
-			errno_of(le32_at(frame + 8))
-		};
+		urb->iso_frame_desc[i] =
+			(struct usb_iso_packet_descriptor){ offset, length,
+							    transfer->dir == LBM_RX ? length : 0,
+							    errno_of(le32_at(frame + 8)) };
 	}
 	return true;
 }
@@ -104,7 +104,8 @@ bool decode_usbpcap(const struct frame *frame, struct transfer *transfer)
 	const u8 *header = frame->bytes;
 	u32 header_size = frame->size >= BASE_HEADER ? le16_at(header + AT_HEADER_SIZE) : 0;
 
-	if (header_size < BASE_HEADER || header_size > frame->size || header[AT_PIPE] > LBM_USB_PIPE_BULK)
+	if (header_size < BASE_HEADER || header_size > frame->size ||
+	    header[AT_PIPE] > LBM_USB_PIPE_BULK)
 		return false;
 	transfer->id = le64_at(header + AT_ID);
 	transfer->dir = header[AT_INFO] & INFO_COMPLETION ? LBM_RX : LBM_TX;

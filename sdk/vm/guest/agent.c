@@ -26,7 +26,18 @@
 #define MAX_MESSAGE (1 << 20)
 
 /* The host sends INPUT only after the last one's TAKEN, and an empty one at the end. */
-enum type { READY, START_PIPES, START_SOCKET, START_TERMINAL, INPUT, TAKEN, HANG_UP, OUTPUT, ERRORS, EXIT };
+enum type {
+	READY,
+	START_PIPES,
+	START_SOCKET,
+	START_TERMINAL,
+	INPUT,
+	TAKEN,
+	HANG_UP,
+	OUTPUT,
+	ERRORS,
+	EXIT
+};
 
 struct header {
 	uint32_t channel;
@@ -48,12 +59,13 @@ static struct channel channels[CHANNELS];
 static FILE *to_host;
 static int port;
 
-static void send_message(const struct channel *channel, enum type type, const void *data, size_t size)
+static void send_message(const struct channel *channel, enum type type, const void *data,
+			 size_t size)
 {
 	struct header header = { channel - channels, type, size };
 
-	if (fwrite(&header, sizeof(header), 1, to_host) != 1 || fwrite(data, 1, size, to_host) != size ||
-	    fflush(to_host))
+	if (fwrite(&header, sizeof(header), 1, to_host) != 1 ||
+	    fwrite(data, 1, size, to_host) != size || fflush(to_host))
 		err(1, "cannot write to the host");
 }
 
@@ -100,9 +112,11 @@ static void start(struct channel *channel, enum type mode, char *words, size_t s
 	if (mode == START_PIPES)
 		failed = pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC) || pipe2(errors, O_CLOEXEC);
 	else if (mode == START_SOCKET)
-		failed = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, out) || pipe2(errors, O_CLOEXEC);
+		failed = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, out) ||
+			 pipe2(errors, O_CLOEXEC);
 	else
-		failed = openpty(&out[0], &out[1], NULL, NULL, NULL) || fcntl(out[0], F_SETFD, FD_CLOEXEC);
+		failed = openpty(&out[0], &out[1], NULL, NULL, NULL) ||
+			 fcntl(out[0], F_SETFD, FD_CLOEXEC);
 	if (failed)
 		err(1, "cannot make a command's streams");
 	if (mode != START_PIPES) {
@@ -116,7 +130,8 @@ static void start(struct channel *channel, enum type mode, char *words, size_t s
 	if (!channel->child) {
 		if (mode == START_TERMINAL)
 			login_tty(out[1]);
-		else if (setsid() < 0 || dup2(in[0], 0) < 0 || dup2(out[1], 1) < 0 || dup2(errors[1], 2) < 0)
+		else if (setsid() < 0 || dup2(in[0], 0) < 0 || dup2(out[1], 1) < 0 ||
+			 dup2(errors[1], 2) < 0)
 			_exit(126);
 		execute(words, size);
 	}
@@ -165,11 +180,14 @@ static void close_streams(struct channel *channel)
 /* A socket outlives its command, which has handed it to the kernel. */
 static void finish_if_done(struct channel *channel)
 {
-	if (!channel->open || channel->child || (channel->mode == START_SOCKET && channel->output >= 0))
+	if (!channel->open || channel->child ||
+	    (channel->mode == START_SOCKET && channel->output >= 0))
 		return;
 	/* A pipe holds two reads' worth; more would come from a job left in the background. */
 	for (int i = 0; i < 16; i++)
-		if (forward(channel, &channel->output, OUTPUT) + forward(channel, &channel->errors, ERRORS) == 0)
+		if (forward(channel, &channel->output, OUTPUT) +
+			    forward(channel, &channel->errors, ERRORS) ==
+		    0)
 			break;
 	close_streams(channel);
 	free(channel->pending);
@@ -185,7 +203,8 @@ static void serve_host(void)
 	char *data;
 
 	receive(&header, sizeof(header));
-	if (header.channel >= CHANNELS || header.size > MAX_MESSAGE || !(data = calloc(1, header.size + 1)))
+	if (header.channel >= CHANNELS || header.size > MAX_MESSAGE ||
+	    !(data = calloc(1, header.size + 1)))
 		errx(1, "cannot take a message from the host");
 	receive(data, header.size);
 	channel = &channels[header.channel];
@@ -221,7 +240,8 @@ static void reap(int signals)
 			if (channel->child != child)
 				continue;
 			channel->child = 0;
-			channel->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+			channel->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+							      128 + WTERMSIG(status);
 		}
 	}
 }
@@ -237,7 +257,8 @@ static void serve_once(int signals)
 			continue;
 		fds[2 + 3 * count] = (struct pollfd){ channel->output, POLLIN };
 		fds[3 + 3 * count] = (struct pollfd){ channel->errors, POLLIN };
-		fds[4 + 3 * count] = (struct pollfd){ channel->pending ? channel->input : -1, POLLOUT };
+		fds[4 + 3 * count] =
+			(struct pollfd){ channel->pending ? channel->input : -1, POLLOUT };
 		watched[count++] = channel;
 	}
 	poll(fds, 2 + 3 * count, -1);

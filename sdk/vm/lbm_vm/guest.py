@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -61,6 +62,15 @@ class Guest:
             shown = command if isinstance(command, str) else shlex.join(map(str, command))
             raise VmError(f"in the guest, `{shown}` failed: {errors.strip()}")
         return subprocess.CompletedProcess(command, process.status or 0, output, errors)
+
+    def wait_for(self, command: str, timeout: float = 60) -> str:
+        """Repeats a shell command until it succeeds, and returns what it then printed."""
+        deadline = time.monotonic() + timeout
+        while (result := self.run(command, check=False)).returncode:
+            if time.monotonic() > deadline:
+                raise VmError(f"in the guest, `{command}` never succeeded: {result.stderr.strip()}")
+            time.sleep(0.05)
+        return result.stdout.strip()
 
     def stopped(self) -> VmError:
         return VmError(f"the guest stopped. Its last words:\n{self.qemu.last_words()}")

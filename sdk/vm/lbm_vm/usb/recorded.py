@@ -21,6 +21,12 @@ LONGEST_PAUSE = 0.1
 START_SECONDS = 1
 
 
+def _question(setup: Setup) -> Setup:
+    """Hosts differ in the length that they ask for, and in a string's language."""
+    is_string = setup[:2] == (IN, GET_DESCRIPTOR) and setup.value >> 8 == Kind.STRING
+    return setup._replace(length=0, target=0 if is_string else setup.target)
+
+
 class Reply(NamedTuple):
     data: bytes
     after_writes: int
@@ -44,7 +50,7 @@ class Recording:
         data = base64.b64decode(packet["data"]).ljust(packet["data_length"], b"\0")
         answered = packet["direction"] == "rx" and not packet["status"]
         if "request" in packet:
-            key = Setup.parse(base64.b64decode(packet["request"]))._replace(length=0)
+            key = _question(Setup.parse(base64.b64decode(packet["request"])))
             if answered and len(data) >= len(self.control.get(key, b"")):
                 self.control[key] = data
         elif not packet["endpoint"] & IN:
@@ -82,7 +88,7 @@ class RecordedDevice(Device):
         return Speed.FULL
 
     def control(self, setup: Setup, data: bytes) -> bytes | None:
-        recorded = self.recording.control.get(setup._replace(length=0))
+        recorded = self.recording.control.get(_question(setup))
         return super().control(setup, data) if recorded is None else recorded
 
     def write(self, endpoint: int, data: bytes) -> None:

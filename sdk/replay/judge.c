@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the filters' verdicts to a packet's, and from those to its frame's. */
+#include "replay.h"
+
+/* Bytes that the capture did not keep are no ground for a drop. */
+void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, const char *reason)
+{
+	if (fault == LBM_FAULT_UNREADABLE)
+		filter->verdict = VERDICT_UNKNOWN;
+	else
+		filter->verdict = dropped || fault ? VERDICT_DROP : VERDICT_ALLOW;
+	filter->reason = reason ?: "";
+}
+
+static enum verdict judge(struct replay *replay, struct packet *packet)
+{
+	enum verdict verdict = VERDICT_NONE;
+	u32 needs = 0;
+
+	for (size_t i = 0; i < replay->filter_count; i++) {
+		struct lbm_filter *filter = &replay->filters[i];
+
+		filter->wanted = filter->subsystem == packet->subsystem &&
+				 lbm_wants(filter->record->wants, packet->kind, packet->dir);
+		if (filter->wanted) {
+			verdict = VERDICT_ALLOW;
+			needs |= filter->needs[packet->kind];
+		}
+	}
+	if (verdict == VERDICT_NONE)
+		return verdict;
+	if (!packet->subsystem->fill(packet, needs))
+		return VERDICT_UNKNOWN;
+
+	replay->engine->judge(replay, packet);
+	for (size_t i = 0; i < replay->filter_count; i++) {
+		struct lbm_filter *filter = &replay->filters[i];
+
+		if (!filter->wanted)
+			continue;
+		verdict = MAX(verdict, filter->verdict);
+		if (filter->verdict == VERDICT_DROP && !filter->frame_reason)
+			filter->frame_reason = printable(filter->reason);
+	}
+	return verdict;
+}
+
+enum verdict replay_judge(struct replay *replay, struct packet *packet)
+{
+	enum verdict verdict = judge(replay, packet);
+
+	replay->frame_verdict = MAX(replay->frame_verdict, verdict);
+	return verdict;
+}
+
+void replay_end_frame(struct replay *replay)
+{
+	for (size_t i = 0; replay->frame_verdict == VERDICT_DROP && i < replay->filter_count; i++)
+		g_clear_pointer(&replay->filters[i].frame_reason, free);
+	replay->frame_verdict = VERDICT_NONE;
+}

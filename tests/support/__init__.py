@@ -1,0 +1,64 @@
+"""What the tests share."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lbm_vm.tree import Tree
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = SOURCE / "build"
+TREE = Tree(BUILD)
+SHARED = SOURCE.parent / "shared"
+ALLOW_ALL = "LBM_FILTER(usb, allow_all, LBM_ALL) { return LBM_ALLOW; }"
+DROP_ALL = 'LBM_FILTER(usb, drop_all, LBM_ALL) { return lbm_drop("all"); }'
+
+
+def run(*command, status=0, **options):
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=300, **options
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def lbm(*arguments, **options):
+    return run(TREE.lbm, *arguments, **options)
+
+
+def refusal(*arguments, **options):
+    """The one line with which lbm fails."""
+    (line,) = lbm(*arguments, status=1, **options).stderr.splitlines()
+    return line
+
+
+def parse_replay(output):
+    """The dropped frames by number, and the totals."""
+    *drops, totals = map(json.loads, output.splitlines())
+    assert totals["dropped"] == len(drops)
+    return {drop["frame"]: drop for drop in drops}, totals
+
+
+def replay(*arguments):
+    return parse_replay(lbm("replay", "--json", *arguments).stdout)
+
+
+def reasons(*arguments):
+    return {frame: drop["reason"] for frame, drop in replay(*arguments)[0].items()}
+
+
+def shared(pattern):
+    """Parameters for the real files that match, or one skip."""
+    absent = pytest.param(None, marks=pytest.mark.skip(reason=f"no ../shared/{pattern}"))
+    return [pytest.param(path, id=path.name) for path in sorted(SHARED.glob(pattern))] or [absent]
+
+
+USB_CAPTURES = shared("captures/usb/[ud]*.pcap*")
+
+
+def expecting(subsystem, wants, conditions, name="expectations"):
+    """A filter that drops with the first of the C conditions that is false."""
+    checks = "".join(f"if (!({c})) return lbm_drop({json.dumps(c)});\n" for c in conditions)
+    return f"LBM_FILTER({subsystem}, {name}, {wants}) {{\n{checks}return LBM_ALLOW; }}"
