@@ -23,6 +23,14 @@ static inline void lbm_free_pointer(void *pointer)
 
 #define autofree __attribute__((cleanup(lbm_free_pointer)))
 
+/* clang's analyzer ignores cleanup functions, and would report each use as a leak. */
+#ifdef __clang_analyzer__
+void *lbm_opaque_calloc(size_t count, size_t size);
+#define scoped_calloc lbm_opaque_calloc
+#else
+#define scoped_calloc calloc
+#endif
+
 static inline bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

@@ -111,7 +111,7 @@ static int commit(const struct lbm_kernel *kernel, const struct lbm_snapshot *sn
 {
 	size_t loaded = snapshot->query.filter_count;
 	autofree struct lbm_commit_entry *entries =
-		calloc(loaded + change->staged_count + 1, sizeof(*entries));
+		scoped_calloc(loaded + change->staged_count + 1, sizeof(*entries));
 	struct lbm_commit request = { snapshot->query.generation, (uintptr_t)entries };
 
 	if (!entries)

@@ -158,13 +158,14 @@ static int parse_value(const struct btf *btf, const struct lbm_param *param, cha
 
 static int set_param(const struct lbm_object *object, struct lbm_param *param, const char *value)
 {
-	autofree char *text = strdup(value);
-	autofree char *parsed = calloc(1, param->size + 1);
+	autofree char *text = scoped_calloc(1, strlen(value) + 1);
+	autofree char *parsed = scoped_calloc(1, param->size + 1);
 	char *setting;
 	int err;
 
 	if (!text || !parsed)
 		return lbm_fail_memory();
+	memcpy(text, value, strlen(value) + 1);
 	err = parse_value(bpf_object__btf(object->bpf), param, text, parsed);
 	if (err)
 		return err;

@@ -73,6 +73,7 @@ static int describe(struct lbm_snapshot *snapshot)
 
 		snapshot->subsystems[i] = (struct lbm_subsystem_status){
 			.name = report->name,
+			.uncovered = report->uncovered,
 			.armed = report->armed,
 			.packets = report->packets,
 			.dropped = report->dropped,

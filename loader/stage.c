@@ -84,9 +84,11 @@ static int load_programs(struct lbm_object *object, const struct lbm_usage *usag
 int lbm_stage(struct lbm_object *object, struct lbm_layouts *layouts,
 	      struct lbm_commit_entry *entries)
 {
-	autofree struct lbm_usage *usages = calloc(object->filter_count, sizeof(*usages));
-	int err = usages ? 0 : lbm_fail_memory();
+	autofree struct lbm_usage *usages = scoped_calloc(object->filter_count, sizeof(*usages));
+	int err = 0;
 
+	if (!usages)
+		return lbm_fail_memory();
 	for (size_t i = 0; !err && i < object->filter_count; i++) {
 		const struct lbm_fields *layout = NULL;
 

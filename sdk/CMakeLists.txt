@@ -8,12 +8,10 @@ target_link_libraries(lbm_driver PUBLIC PkgConfig::jansson)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${LBM_LIBEXEC})
 set(kernel ${PROJECT_SOURCE_DIR}/kernel)
 
-add_executable(lbm-replay
-  replay/capture.c replay/filters.c replay/guard.c replay/judge.c replay/kernel.c replay/main.c
-  replay/maps.c replay/native.c replay/peer.c
-  replay/usb/darwin.c replay/usb/descriptors.c replay/usb/devices.c replay/usb/submissions.c
-  replay/usb/subsystem.c replay/usb/usbmon.c replay/usb/usbpcap.c
-  ${kernel}/core/helpers.c ${kernel}/usb/helpers.c ${kernel}/usb/packet.c)
+# Each subsystem has a folder here, and its module's portable files.
+file(GLOB_RECURSE replay_sources CONFIGURE_DEPENDS replay/*.c)
+file(GLOB portable_sources CONFIGURE_DEPENDS ${kernel}/*/helpers.c ${kernel}/*/packet.c)
+add_executable(lbm-replay ${replay_sources} ${portable_sources})
 target_include_directories(lbm-replay PRIVATE replay ${kernel})
 target_compile_options(lbm-replay PRIVATE -fno-strict-aliasing)
 target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap PkgConfig::seccomp)

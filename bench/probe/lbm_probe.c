@@ -34,14 +34,12 @@ typedef int subject(struct urb *urb, gfp_t flags);
 subject lbm_probe_return, lbm_probe_calibration;
 
 /* Both count an ENDBR and a return. */
-asm(".pushsection .text\n" ASM_FUNC_ALIGN
-    ".type lbm_probe_return, @function\nlbm_probe_return: " ASM_ENDBR ASM_RET
-    ".size lbm_probe_return, . - lbm_probe_return\n" ASM_FUNC_ALIGN
-    ".type lbm_probe_calibration, @function\nlbm_probe_calibration: " ASM_ENDBR
-    ".rept " __stringify(
-	    CALIBRATION_LENGTH) " - 2\nnop\n.endr\n" ASM_RET
-				".size lbm_probe_calibration, . - lbm_probe_calibration\n"
-				".popsection");
+#define FUNCTION(name, body)                                                                       \
+	asm(".pushsection .text\n" ASM_FUNC_ALIGN #name ": " ASM_ENDBR body ASM_RET ".type " #name \
+	    ", @function\n.size " #name ", . - " #name "\n.popsection")
+
+FUNCTION(lbm_probe_return, "");
+FUNCTION(lbm_probe_calibration, ".rept " __stringify(CALIBRATION_LENGTH) " - 2\nnop\n.endr\n");
 
 static void completed(struct urb *urb)
 {

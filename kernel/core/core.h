@@ -27,12 +27,9 @@ static inline struct lbm_filter *lbm_run_filter(const struct lbm_run *run)
 
 /* Guards the subsystems, every policy's replacement, and the filters' users. */
 extern struct mutex lbm_lock;
-extern struct lbm_subsys *lbm_subsystems[LBM_MAX_SUBSYSTEMS];
+extern struct list_head lbm_subsystems;
 
-#define lbm_for_each_subsys(subsys)                              \
-	for (unsigned int _i = 0; _i < LBM_MAX_SUBSYSTEMS; _i++) \
-		if (!((subsys) = lbm_subsystems[_i])) {          \
-		} else
+#define lbm_for_each_subsys(subsys) list_for_each_entry(subsys, &lbm_subsystems, node)
 
 struct lbm_subsys *lbm_subsys_of(const struct bpf_prog *prog);
 struct lbm_subsys *lbm_subsys_named(const char *name);

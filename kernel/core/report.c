@@ -29,6 +29,8 @@ static void report_subsys(const struct lbm_policy *policy, const struct lbm_subs
 	report->uninspected = atomic64_read(&subsys->uninspected);
 	report->armed = subsys->armed;
 	strscpy(report->name, subsys->name);
+	if (subsys->uncovered)
+		subsys->uncovered(report->uncovered, sizeof(report->uncovered));
 	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
 		strscpy(report->kinds[kind], subsys->kinds[kind]);
 }

@@ -3,7 +3,8 @@
 #include "core.h"
 
 DEFINE_MUTEX(lbm_lock);
-struct lbm_subsys *lbm_subsystems[LBM_MAX_SUBSYSTEMS];
+LIST_HEAD(lbm_subsystems);
+static unsigned long slots_taken;
 
 /* struct_ops calls ops_init() with no word of whose it is. */
 static struct lbm_subsys *registering;
@@ -64,15 +65,15 @@ static void ops_unreg(void *kdata, struct bpf_link *link)
 
 int lbm_subsys_register(struct lbm_subsys *subsys)
 {
-	unsigned int slot = 0;
+	unsigned int slot;
 	int err;
 
 	guard(mutex)(&lbm_lock);
 	if (lbm_subsys_named(subsys->name))
 		return -EEXIST;
-	while (lbm_subsystems[slot])
-		if (++slot == LBM_MAX_SUBSYSTEMS)
-			return -ENOSPC;
+	slot = ffz(slots_taken);
+	if (slot == LBM_MAX_SUBSYSTEMS)
+		return -ENOSPC;
 
 	subsys->ops.verifier_ops = &lbm_verifier_ops;
 	subsys->ops.init = ops_init;
@@ -95,7 +96,8 @@ int lbm_subsys_register(struct lbm_subsys *subsys)
 
 	subsys->index = slot;
 	subsys->lists_offset = sizeof(struct lbm_list *) * LBM_LISTS_PER_SUBSYS * slot;
-	lbm_subsystems[slot] = subsys;
+	__set_bit(slot, &slots_taken);
+	list_add_tail(&subsys->node, &lbm_subsystems);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(lbm_subsys_register);
@@ -104,6 +106,7 @@ EXPORT_SYMBOL_GPL(lbm_subsys_register);
 void lbm_subsys_unregister(struct lbm_subsys *subsys)
 {
 	guard(mutex)(&lbm_lock);
-	lbm_subsystems[subsys->index] = NULL;
+	__clear_bit(subsys->index, &slots_taken);
+	list_del(&subsys->node);
 }
 EXPORT_SYMBOL_GPL(lbm_subsys_unregister);

@@ -7,7 +7,7 @@
 #include <linux/ftrace.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 612
 #error "LBM needs Linux 6.12 or later"
 #endif
 

@@ -35,6 +35,8 @@ struct lbm_peer {
  * @arm: start calling lbm_filter_pkt(); called before the first filter applies
  * @disarm: stop, after the last one has gone
  * @try_packet: judge a packet from user space with lbm_inspect()
+ * @uncovered: writes the names of attached controllers that no hook covers,
+ *	separated by spaces; NULL if there can be none
  * @kfuncs: the subsystem's own helpers, or NULL
  * @ops: filled by LBM_OPS()
  */
@@ -48,10 +50,12 @@ struct lbm_subsys {
 	void (*disarm)(void);
 	int (*try_packet)(const struct lbm_policy *policy, struct lbm_peer *peer, void *packet,
 			  size_t size);
+	void (*uncovered)(char *names, size_t size);
 	struct btf_id_set8 *kfuncs;
 	struct bpf_struct_ops ops;
 
 	/* private: */
+	struct list_head node;
 	unsigned int index;
 	size_t lists_offset; /* in a policy's lists, in bytes */
 	const struct btf *btf;

@@ -8,7 +8,7 @@
 #if __has_attribute(btf_decl_tag) && !defined(__CHECKER__)
 #define LBM_DOC(text) __attribute__((btf_decl_tag("doc:" text)))
 #else
-#define LBM_DOC(text)
+#define LBM_DOC(...)
 #endif
 
 #endif

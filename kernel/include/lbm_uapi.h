@@ -103,6 +103,7 @@ struct lbm_subsystem_report {
 	__u32 reserved;
 	char name[LBM_SUBSYSTEM_SIZE];
 	char kinds[LBM_MAX_KINDS][LBM_SUBSYSTEM_SIZE];
+	char uncovered[LBM_TEXT_SIZE];
 };
 
 struct lbm_query {

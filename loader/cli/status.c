@@ -21,14 +21,38 @@ static json_int_t count_filters(const struct lbm_snapshot *snapshot, const char 
 	return count;
 }
 
+static json_t *list_words(const char *text)
+{
+	char *copy = need(strdup(text)), *rest = copy, *word;
+	json_t *words = json_array();
+
+	while ((word = strsep(&rest, " ")))
+		if (*word)
+			json_array_append_new(words, json_text(word));
+	free(copy);
+	return words;
+}
+
+static void warn_of_uncovered(const json_t *rows)
+{
+	const json_t *row, *name;
+	size_t i, j;
+
+	json_array_foreach(rows, i, row)
+		json_array_foreach(json_object_get(row, "uncovered"), j, name)
+			printf("\nNo hook covers %s: filters do not see its packets.\n",
+			       json_string_value(name));
+}
+
 static json_t *describe(const struct lbm_snapshot *snapshot,
 			const struct lbm_subsystem_status *subsystem)
 {
-	return json_pack("{so sb sI sI sI sI}", "name", json_text(subsystem->name), "armed",
+	return json_pack("{so sb sI sI sI sI so}", "name", json_text(subsystem->name), "armed",
 			 subsystem->armed, "filters", count_filters(snapshot, subsystem->name),
 			 "packets", (json_int_t)subsystem->packets, "dropped",
 			 (json_int_t)subsystem->dropped, "uninspected",
-			 (json_int_t)subsystem->uninspected);
+			 (json_int_t)subsystem->uninspected, "uncovered",
+			 list_words(subsystem->uncovered));
 }
 
 int command_status(int argc, char **argv)
@@ -49,6 +73,7 @@ int command_status(int argc, char **argv)
 	} else if (json_array_size(rows)) {
 		printf("Policy generation %" PRIu64 "\n\n", generation);
 		print_table(rows, columns);
+		warn_of_uncovered(rows);
 	} else {
 		puts("No subsystem is loaded; run `modprobe lbm_usb`.");
 	}

@@ -74,6 +74,7 @@ struct lbm_filter_status {
 
 struct lbm_subsystem_status {
 	const char *name;
+	const char *uncovered; /* attached controllers that no hook covers, between spaces */
 	bool armed; /* its packet hooks are in place */
 	uint64_t packets; /* that some filter wanted */
 	uint64_t dropped;

@@ -51,19 +51,20 @@ static int scratch_file(void)
 
 static bool run_clang(const char *const *flags, const struct words *more, int input, int output)
 {
-	const char *clang = getenv("LBM_CLANG") ?: LBM_CLANG;
 	char *headers = own_path("include");
 	posix_spawn_file_actions_t actions;
 	struct words command = {};
+	const char *clang;
 	int err, status;
 	pid_t child;
 
+	/* clang looks for the linker there. */
+	setenv("PATH", _PATH_DEFPATH, 0);
+	clang = getenv("LBM_CLANG") ?: LBM_CLANG;
 	words_add_all(&command, (const char *[]){ clang, "-isystem", headers, NULL });
 	words_add_all(&command, common_flags);
 	words_add_all(&command, more ? more->items : NULL);
 	words_add_all(&command, flags);
-	/* clang looks for the linker there. */
-	setenv("PATH", _PATH_DEFPATH, 0);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);

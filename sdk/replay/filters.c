@@ -2,11 +2,14 @@
 /* The filters of a replay, each with its subsystem and what it needs filled. */
 #include "replay.h"
 
-static const struct subsystem *const subsystems[] = { &usb_subsystem };
+extern const struct subsystem *const __start_subsystems[], *const __stop_subsystems[];
+
+#define subsystems __start_subsystems
+#define SUBSYSTEM_COUNT ((size_t)(__stop_subsystems - __start_subsystems))
 
 const struct subsystem *subsystem_reading(int encapsulation)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(subsystems); i++)
+	for (size_t i = 0; i < SUBSYSTEM_COUNT; i++)
 		if (subsystems[i]->reads(encapsulation))
 			return subsystems[i];
 	return NULL;
@@ -16,7 +19,7 @@ char *readable_formats(void)
 {
 	GString *formats = g_string_new(NULL);
 
-	for (size_t i = 0; i < ARRAY_SIZE(subsystems); i++)
+	for (size_t i = 0; i < SUBSYSTEM_COUNT; i++)
 		g_string_append_printf(formats, "%s%s", i ? "; " : "", subsystems[i]->formats);
 	return g_string_free(formats, FALSE);
 }
@@ -42,7 +45,7 @@ static void add_filter(struct replay *replay, const struct lbm_object *object,
 	struct lbm_fields layout;
 	struct lbm_usage usage;
 
-	for (size_t i = 0; i < ARRAY_SIZE(subsystems); i++)
+	for (size_t i = 0; i < SUBSYSTEM_COUNT; i++)
 		if (!strcmp(subsystems[i]->name, record->subsystem))
 			filter.subsystem = subsystems[i];
 	if (!filter.subsystem)

@@ -17,6 +17,9 @@ typedef __u32 u32;
 typedef __u64 u64;
 typedef __s32 s32;
 
+#undef static_assert
+#define static_assert(condition) _Static_assert(condition, #condition)
+
 #define U32_MAX UINT32_MAX
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -28,10 +31,10 @@ typedef __s32 s32;
 #define le16_to_cpus(pointer) (*(pointer) = le16toh(*(pointer)))
 #define fls(word) (32 - __builtin_clz(word))
 
-#define EXPORT_SYMBOL_GPL(symbol) static_assert(true, "")
+#define EXPORT_SYMBOL_GPL(symbol) static_assert(true)
 #define __bpf_kfunc
-#define __bpf_kfunc_start_defs() static_assert(true, "")
-#define __bpf_kfunc_end_defs() static_assert(true, "")
+#define __bpf_kfunc_start_defs() static_assert(true)
+#define __bpf_kfunc_end_defs() static_assert(true)
 
 static inline void strscpy_pad(char *to, const char *from, size_t size)
 {

@@ -64,7 +64,7 @@ static void bind_object(struct replay *replay, const struct lbm_object *object, 
 static void start(struct replay *replay)
 {
 	const struct filters *opened = &replay->arguments;
-	g_autofree int *libraries = g_new(int, opened->count);
+	g_autofree int *libraries = g_new0(int, opened->count);
 
 	for (size_t i = 0; i < opened->count; i++)
 		libraries[i] = build(opened->objects[i]);

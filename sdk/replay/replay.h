@@ -57,7 +57,12 @@ struct subsystem {
 	json_t *(*describe)(const struct packet *packet);
 };
 
-extern const struct subsystem usb_subsystem;
+/* REPLAY_SUBSYSTEM(variable) = { ... }; the linker gathers them. */
+#define REPLAY_SUBSYSTEM(variable)                                                 \
+	static const struct subsystem variable;                                    \
+	__attribute__((used, section("subsystems"))) static const struct subsystem \
+		*const variable##_entry = &variable;                               \
+	static const struct subsystem variable
 
 struct lbm_filter {
 	const struct lbm_filter_record *record;

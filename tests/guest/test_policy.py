@@ -23,7 +23,7 @@ def sends(bench, gadget, endpoint=2, **options):
 
 def test_counters_follow_each_filter_across_changes(bench, elf):
     gadget = bench.plug_gadget()
-    totals = bench.status()["subsystems"][0]
+    totals = bench.subsystem("usb")
     bench.load(elf(NO_WRITES % ("lenient", "0")))
     assert sends(bench, gadget)
     assert sends(bench, gadget)
@@ -36,7 +36,7 @@ def test_counters_follow_each_filter_across_changes(bench, elf):
         "lenient": (3, 0, "", "tx bulk"),
         "strict": (1, 1, "no \\x1b", "tx bulk"),
     }
-    now = bench.status()["subsystems"][0]
+    now = bench.subsystem("usb")
     assert (now["packets"] - totals["packets"], now["dropped"] - totals["dropped"]) == (3, 1)
     assert "\x1b" not in bench.output("lbm list; lbm status")
     bench.unload(strict)
@@ -121,7 +121,7 @@ def test_a_filter_with_state_sees_what_another_drops(bench, elf):
 
 def test_packet_hooks_exist_only_while_a_filter_does(bench, elf):
     assert "giveback" not in bench.output(HOOKS)
-    assert not bench.status()["subsystems"][0]["armed"]
+    assert not bench.subsystem("usb")["armed"]
     bench.load(elf(ALLOW_ALL))
     assert "giveback" in bench.output(HOOKS)
     assert bench.run("echo 0 >/proc/sys/kernel/ftrace_enabled", check=False).returncode

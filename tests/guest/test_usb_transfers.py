@@ -136,7 +136,8 @@ def test_fields(bench, elf):
         f"cd {bench.find('G1')}; cat busnum devnum devpath"
     ).split()
     device = [
-        f'ctx->busnum == {busnum} && ctx->devnum == {devnum} && lbm_streq(ctx->devpath, "{devpath}")',
+        f"ctx->busnum == {busnum} && ctx->devnum == {devnum}",
+        f'lbm_streq(ctx->devpath, "{devpath}")',
         f"ctx->portnum == {devpath} && ctx->speed == USB_SPEED_HIGH && ctx->enumerated",
         "ctx->bLength == 18 && ctx->bDescriptorType == 1 && ctx->bcdUSB == 0x200",
         "ctx->idVendor == 0x1209 && ctx->idProduct == 3 && ctx->bcdDevice == 0x100",

@@ -81,6 +81,9 @@ class Bench:
     def status(self):
         return json.loads(self.output("lbm status --json"))
 
+    def subsystem(self, name):
+        return next(each for each in self.status()["subsystems"] if each["name"] == name)
+
     def log(self):
         """What the kernel has said since the last call."""
         text = self.output("dmesg --read-clear")

@@ -4,6 +4,7 @@
 
 #include "transfer.h"
 
+static const struct subsystem usb_subsystem;
 static struct usb_iso_packet_descriptor frames[LBM_USB_MAX_TRIAL_FRAMES];
 static struct transfer transfer;
 static struct device *device;
@@ -186,7 +187,7 @@ static json_t *describe(const struct packet *packet)
 			 "data", json_base64(data, size));
 }
 
-const struct subsystem usb_subsystem = {
+REPLAY_SUBSYSTEM(usb_subsystem) = {
 	.name = "usb",
 	.formats = "USB from usbmon, USBPcap and macOS",
 	.reads = reads,

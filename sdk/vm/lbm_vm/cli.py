@@ -15,8 +15,9 @@ import tty
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import VmError, plugs
+from . import VmError
 from .channel import GuestGoneError, Process, Type
+from .families import UnknownDeviceError, families
 from .guest import Guest, boot
 from .qemu import has_kvm
 from .tree import Tree
@@ -31,13 +32,13 @@ def _parser() -> argparse.ArgumentParser:
         usage="lbm vm [--load FILTER]... [--set NAME=VALUE]... [--usb DEVICE]... [-- COMMAND]",
         description="Boots a throwaway guest that sees this machine's files read-only, loads the\n"
         "filters, plugs in the devices, and runs COMMAND, or a shell, in this folder.",
-        epilog=plugs.HELP,
+        epilog="\n".join(family.HELP for family in families().values()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     for option, name, meaning in (
         ("--load", "FILTER", "load this filter first"),
         ("--set", "NAME=VALUE", "set a parameter of the filters"),
-        ("--usb", "DEVICE", "plug this device in"),
+        *((f"--{name}", "DEVICE", "plug this device in") for name in families()),
     ):
         parser.add_argument(option, action="append", default=[], metavar=name, help=meaning)
     parser.add_argument("command", nargs="*", metavar="COMMAND", help="what to run in the guest")
@@ -95,7 +96,11 @@ def _run(guest: Guest, command: list[str]) -> int:
 
 
 def _session(tree: Tree, options: argparse.Namespace, scratch: Path) -> int:
-    devices = [plugs.prepare(tree, each) for each in options.usb]
+    devices = [
+        (each, family.prepare(tree, each))
+        for name, family in families().items()
+        for each in getattr(options, name)
+    ]
     filters = [_compiled(tree, each, scratch) for each in options.load]
     _progress("booting" if has_kvm() else "booting, without KVM")
     with boot(tree, cached=bool(options.command)) as guest:
@@ -107,7 +112,7 @@ def _session(tree: Tree, options: argparse.Namespace, scratch: Path) -> int:
                 print(result.stderr, end="", file=sys.stderr)
                 return result.returncode
         # One at a time, so that the first drive is /dev/sda.
-        for name, plug in zip(options.usb, devices, strict=True):
+        for name, plug in devices:
             _progress(f"plugging in {name}")
             plug(guest)
             guest.settle()
@@ -131,7 +136,7 @@ def main(tree: Tree) -> int:
         # The guest sees /tmp, but perhaps not $TMPDIR.
         with tempfile.TemporaryDirectory(prefix="lbm-vm-", dir="/tmp") as scratch:
             return _session(tree, options, Path(scratch))
-    except plugs.UnknownDeviceError as error:
+    except UnknownDeviceError as error:
         parser.error(str(error))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

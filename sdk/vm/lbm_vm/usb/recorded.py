@@ -98,10 +98,10 @@ class RecordedDevice(Device):
         now, script = time.monotonic(), self.recording.replies[endpoint]
         if self._next_reply is None:
             self._next_reply = now + START_SECONDS
-        if script and script[0].after_writes <= self._writes and not self.replies[endpoint]:
-            if now >= self._next_reply:
-                self.send(endpoint, script.popleft().data)
-                self._next_reply = now + (script[0].pause if script else 0)
+        is_due = script and script[0].after_writes <= self._writes and now >= self._next_reply
+        if is_due and not self.replies[endpoint]:
+            self.send(endpoint, script.popleft().data)
+            self._next_reply = now + (script[0].pause if script else 0)
         return super().read(endpoint, size)
 
 

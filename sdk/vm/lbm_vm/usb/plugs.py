@@ -2,32 +2,25 @@
 """The devices of `lbm vm --usb`."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 
-from . import VmError
-from .guest import Guest
-from .tree import Tree
-from .usb import recorded
-from .usb.badusb import BadUsb
-from .usb.device import Device
-
-Plug = Callable[[Guest], object]
+from .. import VmError
+from ..families import Plug, UnknownDeviceError
+from ..tree import Tree
+from . import recorded
+from .badusb import BadUsb
+from .device import Device
 
 QEMU_DEVICES = {"kbd": "usb-kbd", "mouse": "usb-mouse", "tablet": "usb-tablet"}
 MAX_BADUSB_IMAGE = 256 << 20
 HELP = """\
-devices:
+--usb devices:
   kbd, mouse, tablet    QEMU's input devices
   storage=IMAGE         a Bulk-Only drive; what the guest writes reaches IMAGE
   uas=IMAGE             the same over UAS
   badusb[=IMAGE]        a drive that is also a keyboard, and types every second
   replay=CAPTURE[@B.D]  the capture's busiest device, or the one at bus B, address D
 """
-
-
-class UnknownDeviceError(VmError):
-    pass
 
 
 def _image(name: str) -> Path:
