@@ -44,6 +44,15 @@ static json_t *enumerators(const struct context *context, const struct btf_type 
 	return values;
 }
 
+/* A struct's member `exists` also goes by the struct's own name, as in `bt.hci.conn == 1`. */
+static bool short_name(const struct lbm_field *field, char name[LBM_PATH_SIZE])
+{
+	const char *last = strrchr(field->name, '.');
+
+	snprintf(name, LBM_PATH_SIZE, "%.*s", (int)(last - field->name), field->name);
+	return !strcmp(last, ".exists");
+}
+
 static json_t *field_object(const struct context *context, size_t index)
 {
 	const struct lbm_field *field = &context->fields.items[index];
@@ -56,14 +65,28 @@ static json_t *field_object(const struct context *context, size_t index)
 			 context->meanings[index], "values", enumerators(context, type));
 }
 
+static void add_field(json_t *table, const struct context *context, size_t index)
+{
+	const struct lbm_field *field = &context->fields.items[index];
+	json_t *object = field_object(context, index), *alias;
+	char name[LBM_PATH_SIZE];
+
+	if (json_array_append_new(table, object))
+		errx(1, "cannot describe %s", field->name);
+	if (!short_name(field, name))
+		return;
+	alias = json_copy(object);
+	json_object_update_new(alias, json_pack("{ss ss}", "name", name, "same_as", field->name));
+	json_array_append_new(table, alias);
+}
+
 void write_field_table(FILE *out, const struct context *contexts, size_t count)
 {
 	json_t *table = json_array();
 
 	for (const struct context *context = contexts; context < contexts + count; context++)
 		for (size_t i = 0; i < context->fields.count; i++)
-			if (json_array_append_new(table, field_object(context, i)))
-				errx(1, "cannot describe %s", context->fields.items[i].name);
+			add_field(table, context, i);
 	json_dumpf(table, out, JSON_INDENT(1));
 	fputc('\n', out);
 	json_decref(table);
@@ -73,13 +96,15 @@ static void write_row(FILE *out, const struct context *context, size_t index)
 {
 	const struct lbm_field *field = &context->fields.items[index];
 	const struct btf_type *type = lbm_plain_type(context->btf, field->type);
-	char text[TYPE_SIZE];
+	char text[TYPE_SIZE], name[LBM_PATH_SIZE];
 
 	fprintf(out, "| `%s` | `%s` | %s", field->name, describe_type(context, type, text),
 		context->meanings[index]);
 	for (int i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
 		fprintf(out, "%s `%s` (%d)", i ? "," : ":", name_of(context, &btf_enum(type)[i]),
 			btf_enum(type)[i].val);
+	if (short_name(field, name))
+		fprintf(out, "; also called `%s`", name);
 	fputs(" |\n", out);
 }
 
