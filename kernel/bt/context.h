@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause) */
+/* What a Bluetooth filter sees. Headers, field table and docs are generated from this. */
+#ifndef LBM_BT_CONTEXT_H
+#define LBM_BT_CONTEXT_H
+
+#include "lbm_field.h"
+
+enum lbm_bt_packet_type {
+	LBM_BT_COMMAND_PACKET = 1,
+	LBM_BT_ACL_PACKET,
+	LBM_BT_SCO_PACKET,
+	LBM_BT_EVENT_PACKET,
+	LBM_BT_ISO_PACKET,
+};
+
+/* Numbered as the kernel's *_LINK types. */
+enum lbm_bt_link {
+	LBM_BT_SCO_LINK = 0x00,
+	LBM_BT_ACL_LINK = 0x01,
+	LBM_BT_ESCO_LINK = 0x02,
+	LBM_BT_LE_LINK = 0x80,
+	LBM_BT_ISO_LINK = 0x82,
+};
+
+struct lbm_bt_conn {
+	__u64 dst LBM_DOC("the peer's address: 0x001122334455 is 00:11:22:33:44:55");
+	__u64 src LBM_DOC("our address");
+	enum lbm_bt_link type LBM_DOC("kind of link");
+	__u16 handle LBM_DOC("connection handle");
+	__u8 exists LBM_DOC("1 if the packet belongs to a connection that the stack knows");
+	__u8 dst_type LBM_DOC("LE: 0 if the peer's address is public, 1 if random");
+	__u8 src_type LBM_DOC("LE: the same of ours");
+	__u8 state LBM_DOC("the kernel's BT_* state: 1 when connected");
+	__u8 mode LBM_DOC("0 active, 1 hold, 2 sniff");
+	__u8 role LBM_DOC("ours: 0 central, 1 peripheral");
+	__u8 key_type LBM_DOC("type of the link key; 0xff if there is none");
+	__u8 auth_type LBM_DOC("authentication requirements");
+	__u8 sec_level LBM_DOC("the kernel's BT_SECURITY_* level");
+	__u8 io_capability LBM_DOC("our input and output capability");
+	__u8 encrypted LBM_DOC("1 if the link is encrypted");
+	__u8 enc_key_size LBM_DOC("bytes in the encryption key; 0 if not known");
+};
+
+struct lbm_bt_hci {
+	enum lbm_bt_packet_type type LBM_DOC("type of an HCI packet; 0 for an L2CAP frame");
+	__u32 len LBM_DOC("real size of an HCI packet, from its header on");
+	struct {
+		__u16 opcode LBM_DOC("command: opcode");
+		__u16 ocf LBM_DOC("command: its number in the group");
+		__u8 ogf LBM_DOC("command: group");
+		__u8 plen LBM_DOC("command: length that it claims for its parameters");
+	} command;
+	struct {
+		__u8 evt LBM_DOC("event: code");
+		__u8 plen LBM_DOC("event: length that it claims for its parameters");
+		__u8 subevent LBM_DOC("LE Meta event: subevent");
+		__u8 status LBM_DOC("Command Complete or Command Status: status");
+		__u16 opcode LBM_DOC("Command Complete or Command Status: the command's opcode");
+	} event;
+	struct {
+		__u16 handle LBM_DOC("ACL: connection handle");
+		__u16 flags
+			LBM_DOC("ACL: boundary flag in bits 0 and 1, broadcast flag in 2 and 3");
+		__u16 dlen LBM_DOC("ACL: length that it claims for its data");
+	} acl;
+	struct {
+		__u16 handle LBM_DOC("SCO: connection handle");
+		__u16 flags LBM_DOC("SCO: packet status flag");
+		__u16 dlen LBM_DOC("SCO: length that it claims for its data");
+	} sco;
+	struct {
+		__u16 handle LBM_DOC("ISO: connection handle");
+		__u16 flags LBM_DOC("ISO: boundary flag in bits 0 and 1, time stamp flag in 2");
+		__u16 dlen LBM_DOC("ISO: length that it claims for its data");
+	} iso;
+	/* Also of an L2CAP frame. */
+	struct lbm_bt_conn conn;
+};
+
+struct lbm_bt_l2cap {
+	__u16 len LBM_DOC("length that the frame claims after its header");
+	__u16 cid LBM_DOC("channel, as the frame names it; 0 for an HCI packet");
+	__u16 psm LBM_DOC("protocol of a dynamic channel; 0 if not known");
+	struct {
+		__u16 psm LBM_DOC("connectionless frame: protocol");
+	} conless;
+	struct {
+		struct {
+			__u32 offset LBM_DOC("signalling: where this command is in the payload");
+			__u8 code LBM_DOC("signalling: command; a frame is judged once for each");
+			__u8 id LBM_DOC("signalling: identifier");
+			__u16 len
+				LBM_DOC("signalling: length that the command claims for its data");
+		} cmd;
+	} sig;
+	struct {
+		__u8 opcode LBM_DOC("attribute protocol: opcode");
+	} att;
+	struct {
+		__u8 opcode LBM_DOC("security manager: command");
+	} smp;
+	struct lbm_bt_conn conn;
+};
+
+struct __lbm_bt {
+	__u32 data_length
+		LBM_DOC("payload size: the HCI packet, or the L2CAP frame, with its header");
+	__u16 index LBM_DOC("the controller: 0 for hci0");
+	__u8 direction LBM_DOC("LBM_RX from the controller, LBM_TX to it");
+	__u64 time LBM_DOC("nanoseconds since boot, without suspend; in replay, the capture's");
+	__u8 data[64] LBM_DOC("first bytes of the payload, then zeros; lbm_read() reads it all");
+	struct lbm_bt_hci hci;
+	struct lbm_bt_l2cap l2cap;
+};
+
+#endif
