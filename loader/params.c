@@ -81,6 +81,23 @@ static void store_integer(uint64_t value, void *to, size_t size)
 	memcpy(to, (char *)&value + skip, size);
 }
 
+/* Bytes between colons, as in a Bluetooth address, are one hexadecimal number. */
+static bool parse_address(const char *text, size_t size, void *to)
+{
+	size_t count = (strlen(text) + 1) / 3;
+	uint64_t value = 0;
+
+	if (count < 2 || count > size || strlen(text) % 3 != 2)
+		return false;
+	for (const char *at = text; count--; at += 3) {
+		if (strspn(at, "0123456789abcdefABCDEF") != 2 || (count && at[2] != ':'))
+			return false;
+		value = value << 8 | strtoul(at, NULL, 16);
+	}
+	store_integer(value, to, size);
+	return true;
+}
+
 static int parse_integer(const char *name, const struct btf_type *type, const char *text, void *to)
 {
 	bool is_signed = btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED :
@@ -124,7 +141,14 @@ static int parse_scalar(const char *name, const struct btf_type *type, char *tex
 		return lbm_fail(EINVAL, "%s has a type that cannot be set from text", name);
 	if (btf_is_int(type) && btf_int_encoding(type) & BTF_INT_BOOL)
 		return parse_bool(name, trim(text), to);
-	return parse_integer(name, type, trim(text), to);
+	if (!strchr(text, ':'))
+		return parse_integer(name, type, trim(text), to);
+	if (!parse_address(trim(text), type->size, to))
+		return lbm_fail(
+			EINVAL,
+			"%s: \"%s\" is no address of up to %u bytes, such as 00:1a:7d:da:71:13",
+			name, trim(text), type->size);
+	return 0;
 }
 
 static int parse_value(const struct btf *btf, const struct lbm_param *param, char *text, char *to)

@@ -36,6 +36,7 @@ def test_helpers(scratch, source):
         (["vendor=0XFFff", "offset=-128"], "vendor == 65535 && offset == -128"),
         (["vendor= 12\r", "strict=Yes"], "vendor == 12 && strict"),
         (['name=a="b%', "ports=1, 0x2"], r'lbm_streq(name, "a=\"b%") && ports[1] == 2'),
+        (["vendor=0a:fF"], "vendor == 0x0aff"),
         (["name=", "ports="], 'lbm_streq(name, "") && !ports[0]'),
     ],
 )
@@ -51,6 +52,8 @@ def test_bad_settings(capture, elf):
         "vendor=-1": "takes 0 to 65535",
         "vendor=413c": "such as 12 or 0x413c",
         "vendor=0781": "write 0x0781",
+        "vendor=01:02:03": "no address of up to 2 bytes",
+        "vendor=1:02": "no address",
         "vendor=": "takes a number",
         "offset=128": "takes -128 to 127",
         "strict=maybe": "true or false",
