@@ -16,19 +16,28 @@ from lbm_vm.tree import Tree
 SOURCE = Path(__file__).resolve().parent.parent
 COUNTING = ["-accel", "tcg", "-cpu", "qemu64", "-smp", "1", "-icount", "shift=0,sleep=off"]
 CALIBRATION_LENGTH = 100
-STAGES = {
-    "giveback": ("lbm_usb_filter_rx", "__usb_hcd_giveback_urb"),
-    "submit": ("lbm_usb_filter_tx", "usb_hcd_submit_urb"),
-}
+
+
+class Packet(NamedTuple):
+    probe: str
+    name: str
+    filter_function: str
+    hooked_function: str
+
+
+BULK = Packet("probe_usb", "bulk", "lbm_usb_filter_rx", "__usb_hcd_giveback_urb")
+DESCRIPTOR = BULK._replace(name="descriptor")
+SUBMISSION = Packet("probe_usb", "submission", "lbm_usb_filter_tx", "usb_hcd_submit_urb")
+ACL = Packet("probe_bt", "acl", "lbm_bt_filter_hci_rx", "hci_send_to_monitor")
+FRAME = Packet("probe_bt", "frame", "lbm_bt_filter_l2cap_rx", "l2cap_recv_frame")
 
 
 class Workload(NamedTuple):
     key: str
     filter: Path | str | None
+    packet: Packet
     original: int | None = None
     target: int | None = None
-    descriptor: bool = False
-    stage: str = "giveback"
     defines: tuple[str, ...] = ()
 
 
@@ -43,41 +52,47 @@ def serial_filters(scratch: Path, count: int) -> Path:
 
 
 def workloads(scratch: Path) -> Iterator[Workload]:
-    paper = SOURCE / "bench/filters/paper.c"
-    yield Workload("idle", None, 63, 0)
-    yield Workload("usb_bulk", paper, 123, 30)
-    yield Workload("usb_descriptor", paper, 270, 135, descriptor=True)
+    paper, paper_bt = SOURCE / "bench/filters/paper.c", SOURCE / "bench/filters/paper_bt.c"
+    yield Workload("idle", None, BULK, 63, 0)
+    yield Workload("usb_bulk", paper, BULK, 123, 30)
+    yield Workload("usb_descriptor", paper, DESCRIPTOR, 270, 135)
     for count, original in ((1, 149), (10, 941), (100, 8861)):
-        yield Workload(f"usb_serial_{count}", serial_filters(scratch, count), original, 40)
-    yield Workload("usb_bulk_program", SOURCE / "bench/filters/payload.c")
+        yield Workload(f"usb_serial_{count}", serial_filters(scratch, count), BULK, original, 40)
+    yield Workload("hci", paper_bt, ACL, 178, 89)
+    yield Workload("l2cap", paper_bt, FRAME, 195, 97)
+    yield Workload("usb_bulk_program", SOURCE / "bench/filters/payload.c", BULK)
     both = ("-DUSB_2_WANTS=LBM_RX|LBM_USB_CONTROL",)
-    yield Workload("usb_descriptor_two_programs", paper, descriptor=True, defines=both)
-    yield Workload("usb_bulk_submission", paper, stage="submit")
-    yield Workload("usb_wellformed_descriptor", "usb/wellformed", descriptor=True)
+    yield Workload("usb_descriptor_two_programs", paper, DESCRIPTOR, defines=both)
+    yield Workload("usb_bulk_submission", paper, SUBMISSION)
+    yield Workload("usb_wellformed_descriptor", "usb/wellformed", DESCRIPTOR)
 
 
 class Probe:
-    def __init__(self, guest: Guest, module: Path) -> None:
+    def __init__(self, guest: Guest, folder: Path) -> None:
         self.guest = guest
-        self.module = module
+        self.folder = folder
 
-    def count(self, symbol: str = "", stage: str = "filter", descriptor: bool = False) -> int:
-        found = self.guest.run(["grep", "-w", "-m1", symbol, "/proc/kallsyms"]) if symbol else None
-        address = found.stdout.split()[0] if found else "0"
-        options = [f"function=0x{address}", f"stage={stage}", f"descriptor={descriptor:d}"]
-        self.guest.run(["insmod", self.module, *options], timeout=600)
-        read = "cd /sys/module/lbm_probe/parameters && cat instructions calls && rmmod lbm_probe"
-        total, calls = map(int, self.guest.run(read).stdout.split())
+    def _count(self, packet: Packet, address: str, hooked: bool = False) -> int:
+        options = [f"function=0x{address}", f"packet={packet.name}", f"hooked={hooked:d}"]
+        self.guest.run(["insmod", self.folder / f"{packet.probe}.ko", *options], timeout=600)
+        read = f"cd /sys/module/{packet.probe}/parameters && cat instructions calls"
+        total, calls = map(int, self.guest.run(f"{read} && rmmod {packet.probe}").stdout.split())
         return round(total / calls)
 
-    def count_hooked_function(self, workload: Workload) -> int:
-        return self.count(STAGES[workload.stage][1], workload.stage, workload.descriptor)
+    def calibrate(self) -> None:
+        if (counted := self._count(BULK, "0")) != CALIBRATION_LENGTH:
+            sys.exit(f"the probe counted {counted} instructions of {CALIBRATION_LENGTH}")
+
+    def count(self, packet: Packet, hooked: bool = False) -> int:
+        symbol = packet.hooked_function if hooked else packet.filter_function
+        found = self.guest.run(["grep", "-w", "-m1", symbol, "/proc/kallsyms"])
+        return self._count(packet, found.stdout.split()[0], hooked)
 
 
 def measure(probe: Probe, workload: Workload, baseline: int, scratch: Path) -> dict[str, int]:
     guest = probe.guest
     if workload.filter is None:
-        added = probe.count_hooked_function(workload) - baseline
+        added = probe.count(workload.packet, hooked=True) - baseline
         return {"instructions": added, "with_hook": added}
 
     elf = scratch / f"{workload.key}.o"
@@ -86,8 +101,8 @@ def measure(probe: Probe, workload: Workload, baseline: int, scratch: Path) -> d
     )
     guest.run(["lbm", "load", elf], timeout=600)
     result = {
-        "instructions": probe.count(STAGES[workload.stage][0], descriptor=workload.descriptor),
-        "with_hook": probe.count_hooked_function(workload) - baseline,
+        "instructions": probe.count(workload.packet),
+        "with_hook": probe.count(workload.packet, hooked=True) - baseline,
     }
     if any(each["dropped"] for each in json.loads(guest.run("lbm list --json").stdout)):
         sys.exit(f"{workload.key}: the packet should be allowed, and was dropped")
@@ -99,7 +114,7 @@ def build_probe(tree: Tree) -> Path:
     work, kdir = tree.root / "kbuild-bench", tree.kernel_modules / "build"
     script = SOURCE / "kernel/build-modules"
     subprocess.run([script, kdir, SOURCE / "bench", "probe", work], check=True)
-    return work / "probe/lbm_probe.ko"
+    return work / "probe"
 
 
 def run(tree: Tree, scratch: Path, keys: list[str]) -> Iterator[tuple[Workload, dict[str, int]]]:
@@ -113,14 +128,13 @@ def run(tree: Tree, scratch: Path, keys: list[str]) -> Iterator[tuple[Workload, 
         guest.add_disk(disk, bus="xhci.0", serial="1234")
         guest.run("until cat /sys/bus/usb/devices/*:1.0/bInterfaceClass | grep -q 08; do :; done")
         probe = Probe(guest, module)
-        if (counted := probe.count()) != CALIBRATION_LENGTH:
-            sys.exit(f"the probe counted {counted} instructions of {CALIBRATION_LENGTH}")
-        one_of_each = {(each.stage, each.descriptor): each for each in chosen}
-        baselines = {kind: probe.count_hooked_function(each) for kind, each in one_of_each.items()}
-        guest.run("modprobe lbm_usb")
+        probe.calibrate()
+        guest.run("modprobe bluetooth")
+        baselines = {each: probe.count(each, hooked=True) for each in {w.packet for w in chosen}}
+        guest.run("modprobe -a lbm_usb lbm_bt")
         for each in chosen:
             print(f"counting {each.key}", file=sys.stderr)
-            yield each, measure(probe, each, baselines[each.stage, each.descriptor], scratch)
+            yield each, measure(probe, each, baselines[each.packet], scratch)
 
 
 def print_table(results: list[tuple[Workload, dict[str, int]]]) -> None:

@@ -147,6 +147,15 @@ fetch_libbpf() {
 	touch "$folder/.complete"
 }
 
+# Installing these would start a Bluetooth daemon on this machine.
+fetch_bluez() {
+	local folder=$deps/bluez
+	[[ -e $folder/.complete ]] && return
+	update_private_apt
+	unpack "$folder" bluez bluez-test-tools
+	touch "$folder/.complete"
+}
+
 fetch_checkpatch() {
 	local folder=$deps/checkpatch
 	[[ -e $folder/.complete ]] && return
@@ -172,6 +181,7 @@ set_up_and_build() {
 	install_packages "${build_packages[@]}"
 	fetch_libbpf
 	fetch_kernel
+	fetch_bluez
 	say "Building"
 	[[ -e $build/build.ninja ]] ||
 		quietly cmake -S "$root" -B "$build" -G Ninja -DLBM_WERROR=ON \

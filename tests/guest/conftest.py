@@ -7,6 +7,7 @@ import pytest
 from lbm_vm.guest import boot
 from support import TREE
 from support.bench import Bench
+from support.bt_controller import Controller
 
 CONTROLLERS = [
     *("-device", "usb-ehci,id=ehci"),
@@ -46,3 +47,11 @@ def bench(request):
     bench = Bench(request.getfixturevalue(getattr(request, "param", "plain") + "_guest"))
     yield bench
     bench.clean_up()
+
+
+@pytest.fixture
+def controller(bench):
+    controller = Controller(bench.guest)
+    yield controller
+    controller.close()
+    bench.wait_for("! ls /sys/class/bluetooth | grep hci")

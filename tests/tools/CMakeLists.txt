@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 # Programs that the tests run in the guest.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_executable(btrelay btrelay.c)
 add_executable(usbfs usbfs.c)

@@ -24,6 +24,11 @@ class Tree:
         return self.root / "lib/lbm/modules"
 
     @property
+    def bluez(self) -> Path:
+        """BlueZ's programs, if ci/build has unpacked them."""
+        return self.root / "deps/bluez/usr/bin"
+
+    @property
     def kernel(self) -> Path:
         return self.root / "lib/lbm/guest/vmlinuz"
 
