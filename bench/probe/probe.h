@@ -8,6 +8,7 @@
 #define LBM_PROBE_H
 
 #include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/timex.h>
 
 #define CALIBRATION_LENGTH 100
@@ -51,6 +52,8 @@ static noinline u64 count(subject *call, void *first, void *second, void (*prepa
 
 		if (prepare)
 			prepare();
+		/* Or each preempt_enable() would count a reschedule that is long overdue. */
+		cond_resched();
 		local_irq_disable();
 		start = get_cycles();
 		call(first, second);

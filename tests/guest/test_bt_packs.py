@@ -149,7 +149,7 @@ def test_le_pairing_order(bench, controller):
 
 
 def test_lbm_vm_has_controllers_that_reach_each_other():
-    script = f"""PATH={TREE.bluez}:$PATH
+    script = f"""PATH={TREE.bluez}:{TREE.bluez}/../../bin:$PATH
         hciconfig hci0 up && hciconfig hci1 up pscan && hciconfig hci1 iscan
         peer=$(hciconfig hci1 | awk '/Address/ {{ print $3 }}')
         l2ping -i hci0 -c 2 -d 0 $peer | tail -n1"""
