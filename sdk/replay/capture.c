@@ -63,6 +63,7 @@ bool capture_next(struct capture *capture, struct frame *frame)
 		frame->encapsulation = record->rec_header.packet_header.pkt_encap;
 		frame->bytes = ws_buffer_start_ptr(&capture->buffer);
 		frame->size = record->rec_header.packet_header.caplen;
+		frame->record = record;
 	}
 	return true;
 }

@@ -38,6 +38,19 @@ struct lbm_fields own_layout(const char *subsystem)
 	return fields;
 }
 
+/* Whether any of the file's filters can remember one packet until the next. */
+static bool has_state(const struct lbm_object *object)
+{
+	struct bpf_map *map;
+
+	bpf_object__for_each_map(map, object->bpf)
+		if (bpf_map__type(map) != BPF_MAP_TYPE_STRUCT_OPS &&
+		    bpf_map__type(map) != BPF_MAP_TYPE_RINGBUF &&
+		    !(bpf_map__map_flags(map) & BPF_F_RDONLY_PROG))
+			return true;
+	return btf__find_by_name(bpf_object__btf(object->bpf), "lbm_get_state") > 0;
+}
+
 static void add_filter(struct replay *replay, const struct lbm_object *object,
 		       const struct lbm_filter_record *record)
 {
@@ -61,6 +74,8 @@ static void add_filter(struct replay *replay, const struct lbm_object *object,
 		    object->source, record->name, usage.foreign_symbol);
 	for (unsigned int kind = 0; kind < LBM_MAX_KINDS; kind++)
 		filter.needs[kind] = filter.subsystem->needs(usage.reads, usage.pure, kind);
+	memcpy(filter.reads, usage.reads, sizeof(filter.reads));
+	filter.keeps_state = !usage.pure && has_state(object);
 	replay->filters = g_renew(struct lbm_filter, replay->filters, replay->filter_count + 1);
 	replay->filters[replay->filter_count++] = filter;
 }

@@ -12,9 +12,16 @@ void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, 
 	filter->reason = reason ?: "";
 }
 
+static bool lacks_context(const struct packet *packet, const struct lbm_filter *filter)
+{
+	return filter->subsystem == packet->subsystem && packet->subsystem->lacks &&
+	       packet->subsystem->lacks(packet, filter);
+}
+
 static enum verdict judge(struct replay *replay, struct packet *packet)
 {
 	enum verdict verdict = VERDICT_NONE;
+	bool wanted = false;
 	u32 needs = 0;
 
 	for (size_t i = 0; i < replay->filter_count; i++) {
@@ -22,12 +29,15 @@ static enum verdict judge(struct replay *replay, struct packet *packet)
 
 		filter->wanted = filter->subsystem == packet->subsystem &&
 				 lbm_wants(filter->record->wants, packet->kind, packet->dir);
+		filter->undecidable = lacks_context(packet, filter);
+		if (filter->undecidable)
+			verdict = VERDICT_UNKNOWN;
 		if (filter->wanted) {
-			verdict = VERDICT_ALLOW;
+			wanted = true;
 			needs |= filter->needs[packet->kind];
 		}
 	}
-	if (verdict == VERDICT_NONE)
+	if (!wanted)
 		return verdict;
 	if (!packet->subsystem->fill(packet, needs))
 		return VERDICT_UNKNOWN;
@@ -36,7 +46,7 @@ static enum verdict judge(struct replay *replay, struct packet *packet)
 	for (size_t i = 0; i < replay->filter_count; i++) {
 		struct lbm_filter *filter = &replay->filters[i];
 
-		if (!filter->wanted)
+		if (!filter->wanted || filter->undecidable)
 			continue;
 		verdict = MAX(verdict, filter->verdict);
 		if (filter->verdict == VERDICT_DROP && !filter->frame_reason)

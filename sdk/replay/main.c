@@ -114,16 +114,16 @@ static _Noreturn void die_of_nothing(const struct job *job)
 	if (!job->frame.number)
 		die("%s has no frames; record it again while the device is in use", job->path);
 	if (job->incomplete)
-		die("%s lacks payload that the filters read, in every packet that they apply to; "
-		    "record it with a larger snapshot length",
+		die("%s lacks something that the filters depend on, in every packet that they "
+		    "apply to; record it from before the device connects, with a full snapshot length",
 		    job->path);
 	if (job->decoded)
 		die("%s has nothing that the filters apply to: none of its %llu packets is of a "
 		    "kind and direction that their LBM_FILTER asks for",
 		    job->path, job->decoded);
 	if (job->understood)
-		die("%s has nothing that the filters apply to: its frames are all of root hubs, "
-		    "which are exempt, or are incomplete",
+		die("%s has nothing that the filters apply to: its frames are all incomplete, "
+		    "or are exempt, as root hubs' packets and the recorder's notes are",
 		    job->path);
 	die("%s has nothing that the filters apply to: its frames are \"%s\", and replay reads %s",
 	    job->path, encapsulation_name(job->encapsulation), readable_formats());
@@ -142,9 +142,10 @@ static void report_totals(const struct job *job)
 		printf("%llu packets, %llu dropped, %llu skipped\n", job->judged, job->dropped,
 		       skipped);
 	if (job->incomplete)
-		complain("%llu of the skipped frames lack payload that a filter reads, as when the "
-			 "snapshot length is too small",
-			 job->incomplete);
+		complain(
+			"%llu of the skipped frames lack something that a filter depends on, as when "
+			"the capture starts late or its snapshot length is too small",
+			job->incomplete);
 }
 
 /* Returns EXIT_SUCCESS, or EXIT_PARTIAL if the results cover only part of the capture. */

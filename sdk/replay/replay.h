@@ -16,6 +16,7 @@ struct frame {
 	int encapsulation; /* WTAP_ENCAP_* */
 	const u8 *bytes;
 	u32 size;
+	const void *record; /* libwiretap's wtap_rec, for what is not in the bytes */
 };
 
 struct packet {
@@ -39,6 +40,8 @@ enum verdict {
 	VERDICT_DROP,
 };
 
+struct lbm_filter;
+
 typedef enum verdict packet_handler(struct packet *packet);
 
 /* What replay needs to know of a family of peripherals. */
@@ -51,6 +54,8 @@ struct subsystem {
 	u32 (*needs)(const u8 *reads, bool pure, unsigned int kind);
 	/* False if the capture lacks bytes that @needs asks for. */
 	bool (*fill)(struct packet *packet, u32 needs);
+	/* Optional. Whether it lacks anything else that the filter's verdict would rest on. */
+	bool (*lacks)(const struct packet *packet, const struct lbm_filter *filter);
 	/* The filled packet in the format of the module's LBM_IOC_TRY. */
 	void (*serialize)(const struct packet *packet, GByteArray *bytes);
 	/* The filled packet, for --packets. */
@@ -69,10 +74,13 @@ struct lbm_filter {
 	const struct lbm_object *object;
 	const struct subsystem *subsystem;
 	u32 needs[LBM_MAX_KINDS];
+	u8 reads[LBM_MAX_CONTEXT / 8]; /* for LBM_READS */
+	bool keeps_state;
 	int (*function)(const void *ctx);
 
 	/* Of the current packet: */
 	bool wanted;
+	bool undecidable; /* it runs, as in the kernel, but its verdict would be a guess */
 	enum verdict verdict;
 	const char *reason;
 
