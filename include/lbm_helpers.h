@@ -127,6 +127,12 @@ static __always_inline bool lbm_loop_next(struct bpf_iter_lbm *iterator, __u32 *
  */
 #define lbm_for(i, start, end) for (LBM_LOOP(lbm_loop, start, end); lbm_loop_next(&lbm_loop, &(i));)
 
+/* For the subsystems' walks: declares the struct @variable, and loops while @step(&variable). */
+#define LBM_WALK(ctx, type, variable, step, ...)                                           \
+	for (struct type variable = { __VA_ARGS__ }, *lbm_once = ((void)(ctx), &variable); \
+	     lbm_once; lbm_once = NULL)                                                    \
+		for (LBM_LOOP(lbm_loop, 0, ~0U); lbm_loop_step(&lbm_loop) && step(&variable);)
+
 /* Nanoseconds since boot. In replay, the capture's clock. */
 #define lbm_time_ns(ctx) ((ctx)->time)
 

@@ -27,17 +27,13 @@
 #define lbm_bt_address(ctx, offset) \
 	(lbm_le32(ctx, offset) | (__u64)lbm_le16(ctx, (offset) + 4) << 32)
 
-#define LBM_BT_FOR_EACH(step, ctx, e, from, to)                                               \
-	for (struct lbm_bt_element e = { from, to }, *lbm_once = ((void)(ctx), &e); lbm_once; \
-	     lbm_once = NULL)                                                                 \
-		for (LBM_LOOP(lbm_loop, 0, ~0U); lbm_loop_step(&lbm_loop) && step(&e);)
-
 /*
  * Walk the payload between two offsets, as L2CAP configuration options or as
  * advertising data. In the body, @e is a struct lbm_bt_element.
  */
 #define lbm_bt_for_each_option(ctx, e, from, to) \
-	LBM_BT_FOR_EACH(lbm_bt_next_option, ctx, e, from, to)
-#define lbm_bt_for_each_ad(ctx, e, from, to) LBM_BT_FOR_EACH(lbm_bt_next_ad, ctx, e, from, to)
+	LBM_WALK(ctx, lbm_bt_element, e, lbm_bt_next_option, from, to)
+#define lbm_bt_for_each_ad(ctx, e, from, to) \
+	LBM_WALK(ctx, lbm_bt_element, e, lbm_bt_next_ad, from, to)
 
 #endif

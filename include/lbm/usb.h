@@ -41,10 +41,7 @@ static __always_inline bool lbm_usb_gets_descriptor(const struct __lbm_usb *ctx,
  * Walks a payload that is a chain of descriptors, of any length. In the body,
  * @d is a struct lbm_usb_descriptor.
  */
-#define lbm_usb_for_each_descriptor(ctx, d)                                             \
-	for (struct lbm_usb_descriptor d = {}, *lbm_once = ((void)(ctx), &d); lbm_once; \
-	     lbm_once = NULL)                                                           \
-		for (LBM_LOOP(lbm_loop, 0, ~0U);                                        \
-		     lbm_loop_step(&lbm_loop) && lbm_usb_next_descriptor(&d);)
+#define lbm_usb_for_each_descriptor(ctx, d) \
+	LBM_WALK(ctx, lbm_usb_descriptor, d, lbm_usb_next_descriptor)
 
 #endif

@@ -270,6 +270,8 @@ static int on_bus_event(struct notifier_block *block, unsigned long event, void 
 	bool is_interface = !strcmp(dev->type->name, "usb_interface");
 	struct usb_device *udev = to_usb_device(is_interface ? dev->parent : dev);
 
+	if (!is_interface && strcmp(dev->type->name, "usb_device"))
+		return NOTIFY_DONE;
 	if (event == BUS_NOTIFY_ADD_DEVICE)
 		note_configuration(udev);
 	else if (event == BUS_NOTIFY_REMOVED_DEVICE && is_interface)
