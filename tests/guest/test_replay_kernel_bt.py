@@ -71,7 +71,7 @@ def test_fragments_and_gaps(agreed, digests, scratch, format):
         capture.add(acl(l2cap(0x40, bytes(range(n * 5)))), kept=70)
         capture.disconnect()
     _, totals = agreed(capture.save(scratch / "capture", format), *digests)
-    assert 0 < totals["dropped"] < totals["packets"]
+    assert 0 < totals["dropped"] < len(capture.packets)
 
 
 def test_flawed_packets(agreed, scratch):
