@@ -28,6 +28,9 @@ struct layout {
 	__u8 each;
 };
 
+#define SIZE(bytes) { bytes, 0 }
+#define LIST(fixed, each) { fixed, each }
+
 static __always_inline bool holds(const struct __lbm_bt *ctx, __u32 offset, struct layout layout)
 {
 	__u32 items = offset + layout.fixed;
