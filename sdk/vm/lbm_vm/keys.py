@@ -26,6 +26,8 @@ class KeyLog:
         self._process = guest.start(f"exec </dev/input/{node}; echo open >&2; exec cat")
         self._output = self._process.output()
         next(self._output)
+        # usbhid throws away the reports of the first 50 ms after an open.
+        guest.run("sleep 0.1")
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
