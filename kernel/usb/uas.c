@@ -22,15 +22,32 @@ static bool belongs_to(const struct urb *urb, const struct scsi_cmnd *command)
 	       !memcmp(iu->cdb, command->cmnd, min_t(size_t, command->cmd_len, sizeof(iu->cdb)));
 }
 
-static bool time_out_if_lost(struct request *request, void *urb)
+struct loss {
+	const struct urb *urb;
+	unsigned int suspects;
+};
+
+static bool count_suspect(struct request *request, void *data)
+{
+	struct loss *loss = data;
+
+	loss->suspects += belongs_to(loss->urb, blk_mq_rq_to_pdu(request));
+	return true;
+}
+
+/* Of several suspects, all are retried, until the one to blame is alone. */
+static bool time_out_if_lost(struct request *request, void *data)
 {
 	struct scsi_cmnd *command = blk_mq_rq_to_pdu(request);
+	const struct loss *loss = data;
 
-	if (belongs_to(urb, command)) {
+	if (!belongs_to(loss->urb, command))
+		return true;
+	if (loss->suspects == 1) {
 		command->allowed = 0;
 		command->jiffies_at_alloc -= request->timeout;
-		blk_abort_request(request);
 	}
+	blk_abort_request(request);
 	return true;
 }
 
@@ -38,8 +55,11 @@ static bool time_out_if_lost(struct request *request, void *urb)
 void lbm_usb_uas_give_up(struct urb *urb, const struct device *interface, bool transferred)
 {
 	struct Scsi_Host *host = dev_get_drvdata(interface);
+	struct loss loss = { urb };
 
 	/* Failed data alone is an error that the driver does report. */
-	if (host && !(transferred && urb->context != host))
-		blk_mq_tagset_busy_iter(&host->tag_set, time_out_if_lost, urb);
+	if (!host || (transferred && urb->context != host))
+		return;
+	blk_mq_tagset_busy_iter(&host->tag_set, count_suspect, &loss);
+	blk_mq_tagset_busy_iter(&host->tag_set, time_out_if_lost, &loss);
 }

@@ -8,6 +8,11 @@
 /* What marks a URB as one of usbfs. */
 usb_complete_t lbm_usb_usbfs_complete;
 
+/* usbfs charges mapped memory once, however many transfers are queued on it. */
+#define MAX_COPIED_PAGES (totalram_pages() / 8)
+
+static atomic_long_t copied_pages;
+
 struct original {
 	void *buffer;
 	dma_addr_t dma;
@@ -29,14 +34,16 @@ bool lbm_usb_wants_copy(const struct urb *urb)
 /* usbfs submits under a spinlock, where a large buffer is to be had only in pages. */
 static bool give_copy(struct urb *urb, const void *from, gfp_t flags)
 {
-	u32 size = urb->transfer_buffer_length, pages = DIV_ROUND_UP(size, PAGE_SIZE);
+	u32 size = urb->transfer_buffer_length, pages = PFN_UP(size);
 
+	urb->transfer_buffer = NULL;
+	if (atomic_long_add_return(pages, &copied_pages) > MAX_COPIED_PAGES)
+		return false;
 	if (pages < 2 || pages > urb->dev->bus->sg_tablesize ||
 	    !usb_endpoint_xfer_bulk(&urb->ep->desc)) {
 		urb->transfer_buffer = kmemdup(from, size, flags);
 		return urb->transfer_buffer;
 	}
-	urb->transfer_buffer = NULL;
 	urb->sg = sgl_alloc(size, flags, &pages);
 	if (!urb->sg)
 		return false;
@@ -57,6 +64,7 @@ static void restore(struct urb *urb, bool copy_back)
 		memcpy(original->buffer, urb->transfer_buffer, size);
 		kfree(urb->transfer_buffer);
 	}
+	atomic_long_sub(PFN_UP(urb->transfer_buffer_length), &copied_pages);
 	urb->sg = NULL;
 	urb->num_sgs = 0;
 	urb->transfer_buffer = original->buffer;
