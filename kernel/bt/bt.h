@@ -65,6 +65,10 @@ void lbm_bt_l2cap_disarm(void);
 int lbm_bt_drop_sent(struct hci_dev *hdev, struct sk_buff *skb);
 void lbm_bt_drop_received(struct hci_dev *hdev, struct sk_buff *skb);
 
+/* repair.c */
+void lbm_bt_hang_up(struct hci_dev *hdev, u16 handle, bool stopped_advertising);
+void lbm_bt_keep_connectable(struct hci_dev *hdev);
+
 /* trial.c */
 int lbm_bt_try(const struct lbm_policy *policy, struct lbm_peer *peer, void *packet, size_t size);
 

@@ -9,13 +9,8 @@
 #include "bt.h"
 
 #define LE_ENHANCED_CONN_COMPLETE_V2 0x29
+#define AT_LE_ROLE offsetof(struct hci_ev_le_conn_complete, role)
 #define ADDRESSED_PART 11 /* of a connection's completion: status, handle, address and type */
-
-struct hang_up {
-	struct work_struct work;
-	struct hci_dev *hdev;
-	u16 handle;
-};
 
 static struct sk_buff *new_event(u8 code, const void *parameters, u8 size)
 {
@@ -33,13 +28,18 @@ static struct sk_buff *new_event(u8 code, const void *parameters, u8 size)
 	return skb;
 }
 
-/* Only a Command Complete lets the stack out of a reset. */
-static struct sk_buff *failure_of(u16 opcode, u8 credits)
+/* Only a Command Complete ends a reset, or a link's wait for the size of its key. */
+static struct sk_buff *failure_of(const struct hci_dev *hdev, u16 opcode, u8 credits)
 {
 	const u8 low = opcode & 0xff, high = opcode >> 8, error = HCI_ERROR_COMMAND_DISALLOWED;
+	u8 complete[7] = { credits, low, high, error };
 
 	if (opcode == HCI_OP_RESET)
-		return new_event(HCI_EV_CMD_COMPLETE, (u8[]){ credits, low, high, error }, 4);
+		return new_event(HCI_EV_CMD_COMPLETE, complete, 4);
+	if (opcode == HCI_OP_READ_ENC_KEY_SIZE && hdev->sent_cmd &&
+	    hci_skb_opcode(hdev->sent_cmd) == opcode &&
+	    !skb_copy_bits(hdev->sent_cmd, HCI_COMMAND_HDR_SIZE, complete + 4, sizeof(__le16)))
+		return new_event(HCI_EV_CMD_COMPLETE, complete, sizeof(complete));
 	return new_event(HCI_EV_CMD_STATUS, (u8[]){ opcode ? error : 0, credits, low, high }, 4);
 }
 
@@ -50,45 +50,24 @@ static struct sk_buff *failure_of(u16 opcode, u8 credits)
 int lbm_bt_drop_sent(struct hci_dev *hdev, struct sk_buff *skb)
 {
 	struct sk_buff *answer = NULL;
-	u8 head[2];
+	u8 head[HCI_COMMAND_HDR_SIZE + 1];
 
 	lbm_bt_read_head(skb, head, sizeof(head));
-	if (hci_skb_pkt_type(skb) == HCI_COMMAND_PKT)
-		answer = failure_of(get_unaligned_le16(head), 1);
-	else if (lbm_bt_hci_kind(hci_skb_pkt_type(skb)) != LBM_BT_KIND_OTHER)
+	if (hci_skb_pkt_type(skb) == HCI_COMMAND_PKT) {
+		u16 opcode = get_unaligned_le16(head);
+
+		answer = failure_of(hdev, opcode, 1);
+		if (opcode == HCI_OP_WRITE_SCAN_ENABLE &&
+		    head[HCI_COMMAND_HDR_SIZE] == (SCAN_PAGE | SCAN_INQUIRY))
+			lbm_bt_keep_connectable(hdev);
+	} else if (lbm_bt_hci_kind(hci_skb_pkt_type(skb)) != LBM_BT_KIND_OTHER) {
 		answer = new_event(HCI_EV_NUM_COMP_PKTS, (u8[]){ 1, head[0], head[1] & 0x0f, 1, 0 },
 				   5);
+	}
 	kfree_skb(skb);
 	if (answer)
 		hci_recv_frame(hdev, answer);
 	return 0;
-}
-
-static void hang_up_work(struct work_struct *work)
-{
-	struct hang_up *hang_up = container_of(work, struct hang_up, work);
-	struct hci_cp_disconnect command = { cpu_to_le16(hang_up->handle), HCI_ERROR_AUTH_FAILURE };
-
-	hci_cmd_sync_status(hang_up->hdev, HCI_OP_DISCONNECT, sizeof(command), &command,
-			    HCI_CMD_TIMEOUT);
-	hci_dev_put(hang_up->hdev);
-	kfree(hang_up);
-}
-
-/* The controller has a link that the stack will never hear of. */
-static void hang_up_later(struct hci_dev *hdev, u16 handle)
-{
-	struct hang_up *hang_up;
-
-	if (hci_dev_test_flag(hdev, HCI_USER_CHANNEL) || hci_conn_hash_lookup_handle(hdev, handle))
-		return;
-	hang_up = kmalloc(sizeof(*hang_up), GFP_ATOMIC);
-	if (!hang_up)
-		return;
-	hang_up->hdev = hci_dev_hold(hdev);
-	hang_up->handle = handle;
-	INIT_WORK(&hang_up->work, hang_up_work);
-	queue_work(lbm_bt_queue, &hang_up->work);
 }
 
 /* The same event as a failure, with no more than whose it is. @skip is 1 for a subevent. */
@@ -100,7 +79,8 @@ static struct sk_buff *failed_connection(struct hci_dev *hdev, u8 code, u8 *para
 	if (size < skip + ADDRESSED_PART)
 		return NULL;
 	if (!*status)
-		hang_up_later(hdev, hci_handle(get_unaligned_le16(status + 1)));
+		lbm_bt_hang_up(hdev, hci_handle(get_unaligned_le16(status + 1)),
+			       code == HCI_EV_LE_META && status[AT_LE_ROLE] == HCI_ROLE_SLAVE);
 	*status = HCI_ERROR_REJ_BAD_ADDR;
 	memset(status + ADDRESSED_PART, 0, whole_size - skip - ADDRESSED_PART);
 	return new_event(code, parameters, whole_size);
@@ -108,13 +88,22 @@ static struct sk_buff *failed_connection(struct hci_dev *hdev, u8 code, u8 *para
 
 static struct sk_buff *failed_le_connection(struct hci_dev *hdev, u8 *parameters, u32 size)
 {
+	u16 waiting = hdev->req_skb ? hci_skb_opcode(hdev->req_skb) : HCI_OP_NOP;
+	struct sk_buff *failed;
+
 	if (parameters[0] != HCI_EV_LE_CONN_COMPLETE &&
 	    parameters[0] != HCI_EV_LE_ENHANCED_CONN_COMPLETE &&
 	    parameters[0] != LE_ENHANCED_CONN_COMPLETE_V2)
 		return NULL;
 	parameters[0] = HCI_EV_LE_CONN_COMPLETE;
-	return failed_connection(hdev, HCI_EV_LE_META, parameters, size, 1,
-				 1 + sizeof(struct hci_ev_le_conn_complete));
+	failed = failed_connection(hdev, HCI_EV_LE_META, parameters, size, 1,
+				   1 + sizeof(struct hci_ev_le_conn_complete));
+	if (waiting != HCI_OP_LE_CREATE_CONN && waiting != HCI_OP_LE_EXT_CREATE_CONN)
+		return failed;
+
+	/* The stack's own attempt would take any completion for a success. */
+	kfree_skb(failed);
+	return parameters[1 + AT_LE_ROLE] == HCI_ROLE_MASTER ? failure_of(hdev, waiting, 1) : NULL;
 }
 
 /* An answer too short to name its command is for the one outstanding. */
@@ -122,11 +111,11 @@ static struct sk_buff *failed_answer(const struct hci_dev *hdev, const u8 *credi
 				     u32 size)
 {
 	if (size >= 3)
-		return failure_of(get_unaligned_le16(credits_and_opcode + 1),
+		return failure_of(hdev, get_unaligned_le16(credits_and_opcode + 1),
 				  credits_and_opcode[0]);
 	if (atomic_read(&hdev->cmd_cnt) || !hdev->sent_cmd)
 		return NULL;
-	return failure_of(hci_skb_opcode(hdev->sent_cmd), 1);
+	return failure_of(hdev, hci_skb_opcode(hdev->sent_cmd), 1);
 }
 
 static struct sk_buff *stand_in_for(struct hci_dev *hdev, const struct sk_buff *skb)

@@ -109,13 +109,29 @@ static bool uses_credits(const struct l2cap_chan *chan)
 	       (chan->mode == L2CAP_MODE_LE_FLOWCTL || chan->mode == L2CAP_MODE_EXT_FLOWCTL);
 }
 
+/* Less ends the channel: frames have no numbers, and the receiver would join the wrong ones. */
+static bool is_whole_sdu(const struct sk_buff *skb)
+{
+	u8 head[LBM_BT_L2CAP_HEADER + L2CAP_SDULEN_SIZE];
+
+	lbm_bt_read_head(skb, head, sizeof(head));
+	return skb->len == sizeof(head) + get_unaligned_le16(head + LBM_BT_L2CAP_HEADER);
+}
+
 /* Runs in place of hci_send_acl(). The sender holds the channel's lock, and spends a credit. */
 static void drop_sent(struct hci_chan *hchan, struct sk_buff *skb, u16 flags)
 {
 	struct l2cap_chan *chan = channel_of(&(struct lbm_bt_frame){ skb }, LBM_TX);
 
-	if (uses_credits(chan))
+	if (uses_credits(chan) && is_whole_sdu(skb)) {
 		chan->tx_credits++;
+	} else if (uses_credits(chan)) {
+		skb_queue_purge(&chan->tx_q);
+		chan->tx_credits = 1;
+		/* Its timer closes it, as a sender may be unable to sleep. */
+		if (chan->state == BT_CONNECTED)
+			__set_chan_timer(chan, 0);
+	}
 	kfree_skb(skb);
 }
 
@@ -143,9 +159,17 @@ static void return_credit(struct l2cap_conn *conn, u16 cid)
 static void drop_received(struct l2cap_conn *conn, struct sk_buff *skb)
 {
 	const struct lbm_bt_frame frame = { skb, .receiver = conn };
+	struct l2cap_chan *chan =
+		skb_headlen(skb) >= LBM_BT_L2CAP_HEADER ? channel_of(&frame, LBM_RX) : NULL;
 
-	if (skb_headlen(skb) >= LBM_BT_L2CAP_HEADER && uses_credits(channel_of(&frame, LBM_RX)))
+	if (uses_credits(chan) && !chan->sdu && is_whole_sdu(skb)) {
 		return_credit(conn, cid_of(skb));
+	} else if (uses_credits(chan)) {
+		l2cap_chan_lock(chan);
+		if (chan->state == BT_CONNECTED)
+			l2cap_chan_close(chan, ECONNRESET);
+		l2cap_chan_unlock(chan);
+	}
 	kfree_skb(skb);
 }
 

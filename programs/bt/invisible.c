@@ -5,7 +5,8 @@
  * user channel asks. Peers that know our address can still connect.
  *
  * It does not undo what was set before it was loaded, so power the controller
- * off and on. It cannot read vendors' own advertising commands.
+ * off and on. It cannot read vendors' own advertising commands, and it
+ * trusts that the controller took each fragment of advertising data it was sent.
  */
 #include "codes.h"
 
@@ -57,8 +58,8 @@ static __always_inline bool fragment_says_discoverable(const struct __lbm_bt *ct
 	struct place *set = &memory->sets[is_response][ctx->data[COMMAND_PARAMETERS]];
 	__u8 operation = ctx->data[COMMAND_PARAMETERS + 1];
 
-	if (operation == UNCHANGED_DATA)
-		return false;
+	if (operation >= UNCHANGED_DATA)
+		return operation > UNCHANGED_DATA;
 	memory->scratch = operation & FIRST_FRAGMENT ? (struct place){} : *set;
 	if (says_discoverable(ctx, &memory->scratch, COMMAND_PARAMETERS + 3))
 		return true;

@@ -10,6 +10,7 @@
 #include <lbm_helpers.h>
 
 #define LE_SMP_CID 6
+#define CENTRAL 0
 #define AT_AUTH_REQ 7
 #define SECURE_CONNECTIONS 0x08
 
@@ -86,7 +87,9 @@ static __always_inline bool take_step(const struct __lbm_bt *ctx, struct pairing
 	if (opcode == FAILED || opcode == SECURITY_REQUEST || !opcode || opcode > KEYPRESS)
 		return true;
 	if (opcode == REQUEST) {
-		if (pairing->first.features && !has_agreed(pairing))
+		bool from_central = (ctx->direction == LBM_TX) == (ctx->l2cap.conn.role == CENTRAL);
+
+		if (!from_central || (pairing->first.features && !has_agreed(pairing)))
 			return false;
 		*pairing = (struct pairing){ ctx->direction, secure, { .features = 1 } };
 		return true;
@@ -103,6 +106,10 @@ static __always_inline bool take_step(const struct __lbm_bt *ctx, struct pairing
 		return false;
 	if (opcode == KEYPRESS)
 		return true;
+	/* Linux makes allowance for devices that offer Secure Connections and cannot do it. */
+	if (opcode == CONFIRM && initiates && ctx->direction == LBM_RX &&
+	    !pairing->first.public_keys)
+		pairing->secure_connections = false;
 	return pairing->secure_connections ? take_secure_step(pairing, initiates, opcode) :
 					     take_legacy_step(pairing, initiates, opcode);
 }

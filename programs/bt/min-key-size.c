@@ -4,7 +4,8 @@
  * a link that is encrypted with one, as the KNOB attack (CVE-2019-9506) arranges.
  *
  * Classic controllers agree on the size between themselves, so such a link comes
- * up and stays silent. The pack does not demand that a link be encrypted.
+ * up and stays silent. The pack does not demand that a link be encrypted, and
+ * does not judge SCO audio, which the silenced link would have had to set up.
  */
 #include <lbm_helpers.h>
 
@@ -28,7 +29,8 @@ LBM_FILTER(bt, bt_min_key_size_data, LBM_BT_ATT | LBM_BT_DATA)
 {
 	__u8 size = ctx->l2cap.conn.enc_key_size;
 
-	if (ctx->l2cap.conn.encrypted && size && size < min_key_size)
+	/* The stack calls a link unencrypted if its key is shorter still than it accepts. */
+	if (size && size < min_key_size)
 		return lbm_drop("link is encrypted with a short key");
 	return LBM_ALLOW;
 }

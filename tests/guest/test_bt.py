@@ -155,6 +155,49 @@ def test_an_le_channel_keeps_its_credits(bench, elf, controller):
     assert listener.packets == []
 
 
+@pytest.mark.parametrize("direction", ["LBM_RX", "LBM_TX"])
+def test_a_gap_in_an_le_message_closes_its_channel(bench, elf, controller, direction):
+    controller.power_on().connect_le()
+    listener, cid = controller.open_le_channel(credits=10)
+    bench.load(elf(drop_when("ctx->data[6] == 'x'", f"{direction} | LBM_BT_DATA")))
+    if direction == "LBM_TX":
+        listener.send(b"x" * 90 + b"." * 10)
+    else:
+        controller.send_frame(cid, b"\4\0x")
+        controller.send_frame(cid, b"\1\0y")
+    eventually(lambda: controller.signals(0x06))
+    assert listener.packets == [data for to, data in controller.frames if to == 0x50] == []
+
+
+def test_a_link_goes_on_without_the_size_of_its_key(bench, elf, controller):
+    controller.power_on().connect()
+    bench.load(elf(drop_when("ctx->hci.event.opcode == 0x1408", "LBM_RX | LBM_BT_EVENT")))
+    controller.encrypt()
+    assert bench.filters()["condition"]["dropped"] == 1
+    assert echoes(controller, b"a") == [b"a"]
+
+
+def test_a_refused_link_is_hung_up_on_a_user_channel(bench, elf, controller):
+    assert controller.manage(0x05, b"\0") == 0
+    socket = controller.open("hci", controller.index, USER)
+    bench.load(elf(drop_when("ctx->hci.event.evt == 3", "LBM_RX | LBM_BT_EVENT")))
+    controller.send(event(0x03, b"\0\x41\0" + bytes(6) + b"\1\0"))
+    assert eventually(lambda: controller.got(0x0406)) == [b"\x41\0\5"]
+    assert eventually(lambda: socket.packets)[0][:4] == b"\4\3\x0b\x0f"
+
+
+def test_a_refused_le_link_fails_our_attempt_at_once(bench, elf, controller):
+    controller.power_on()
+    bench.load(elf(drop_when("ctx->hci.event.evt == 0x3e && ctx->data[2] == 1", "LBM_RX")))
+    peer = PEER.to_bytes(6, "little")
+    assert controller.manage(0x33, peer + b"\1\2") == 0  # connect whenever it is seen
+    eventually(lambda: b"\1" in [each[:1] for each in controller.got(0x200C)])
+    for attempt in (1, 2):
+        seen = event(0x3E, b"\2\1\0\0" + peer + b"\0\0")
+        eventually(lambda n=attempt, e=seen: controller.send(e) or len(controller.got(0x0406)) >= n)
+    assert len(controller.got(0x200D)) >= 2
+
+
 def test_fields(bench, elf, controller):
     controller.power_on().connect()
     controller.key_size = 11
@@ -190,7 +233,8 @@ def test_fields(bench, elf, controller):
 
 
 def test_state_is_per_connection_and_ends_with_it(bench, elf, controller):
-    once = "({ __u8 *used = lbm_state(ctx, __u8); ctx->l2cap.sig.cmd.code == 8 && (!used || (*used)++); })"
+    once = """({ __u8 *used = lbm_state(ctx, __u8);
+        ctx->l2cap.sig.cmd.code == 8 && (!used || (*used)++); })"""
     controller.power_on()
     bench.load(elf(drop_when(once, "LBM_RX | LBM_BT_SIGNALLING")))
     for _ in range(2):
@@ -201,8 +245,9 @@ def test_state_is_per_connection_and_ends_with_it(bench, elf, controller):
 
 def test_no_claimed_length_is_believed(bench, elf, controller):
     controller.power_on().connect()
-    reader = """ctx->hci.conn.exists + ctx->l2cap.sig.cmd.len + ctx->hci.event.opcode + ctx->data[63]
-        + lbm_le32(ctx, ctx->hci.acl.dlen) == 0x7fffffff || ctx->hci.event.plen == 0xff"""
+    reader = """ctx->hci.conn.exists + ctx->l2cap.sig.cmd.len + ctx->hci.event.opcode
+        + ctx->data[63] + lbm_le32(ctx, ctx->hci.acl.dlen) == 0x7fffffff
+        || ctx->hci.event.plen == 0xff"""
     bench.load(elf(drop_when(reader, "LBM_RX")))
     for code in (0x03, 0x05, 0x0E, 0x0F, 0x13, 0x2C, 0x3E):
         for size in range(4):

@@ -75,6 +75,24 @@ def test_invisible(bench, controller):
     assert became_visible() == [True] * 4
 
 
+def test_an_invisible_controller_stays_connectable(bench, controller):
+    assert controller.power_on().manage(SET_DISCOVERABLE, b"\1\0\0") == 0
+    bench.load("bt/invisible")
+    assert controller.manage(0x05, b"\0") == 0
+    before = len(controller.got(0x0C1A))
+    assert controller.manage(0x05, b"\1") == 0
+    assert eventually(lambda: controller.got(0x0C1A)[before:]) == [b"\2"]
+
+
+def test_advertising_resumes_after_a_refused_peer(bench, controller):
+    assert controller.power_on().manage(SET_ADVERTISING, b"\2") == 0
+    bench.load("bt/known-peers")
+    before = controller.got(0x200A).count(b"\1")
+    controller.connect_le(STRANGER)
+    assert hung_up(controller)
+    eventually(lambda: controller.got(0x200A).count(b"\1") > before)
+
+
 def test_no_le(bench, controller):
     controller.power_on().connect_le()
     assert le_answers(controller)

@@ -7,7 +7,7 @@ import pytest
 from support import TREE
 
 # These send malformed data on purpose, and expect the stack's answer to it.
-MALFORMED = {"l2cap": set(), "smp": set(), "sco": set()}
+MALFORMED = {"l2cap": {"L2CAP BR/EDR Server - Invalid PDU"}, "smp": set(), "sco": set()}
 
 
 def run_once(bench, tester):

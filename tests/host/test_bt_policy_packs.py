@@ -26,8 +26,8 @@ def dropped(scratch):
     return judge
 
 
-def le_connection(peer=PEER, random=False, subevent=1):
-    link = struct.pack("<BBHBB", subevent, 0, HANDLE, 1, random) + address(peer)
+def le_connection(peer=PEER, random=False, subevent=1, role=1):
+    link = struct.pack("<BBHBB", subevent, 0, HANDLE, role, random) + address(peer)
     return RX, event(0x3E, link.ljust(19 if subevent == 1 else 31, b"\0"))
 
 
@@ -64,8 +64,9 @@ def test_invisible(dropped):
         legacy_data(flags, opcode=0x2009),
         extended_data(3, b"\xc8\xff" + bytes(199) + flags),
         extended_data(3, flags, opcode=0x2038),
+        extended_data(5, b"", handle=1),
     ]
-    assert dropped(allowed + forbidden, "bt/invisible") == list(range(7, 14))
+    assert dropped(allowed + forbidden, "bt/invisible") == list(range(7, 15))
 
 
 def test_known_peers(dropped):
@@ -120,20 +121,26 @@ METHODS = {
 }
 
 
-def pairing(secure, steps):
+def pairing(secure, steps, role=1):
     def packet(direction, step):
         if step is ENCRYPT:
             return RX, event(0x08, struct.pack("<BHB", 0, HANDLE, 1))
         return frame(direction, SMP, bytes([step, 3, 0, 9 if secure else 1, 16, 1, 1]))
 
-    return [le_connection(), *(packet(*each) for each in steps)]
+    return [le_connection(role=role), *(packet(*each) for each in steps)]
 
 
 @pytest.mark.parametrize(("secure", "steps"), METHODS.values(), ids=METHODS)
 def test_each_pairing_method_passes_from_either_side_and_again(dropped, secure, steps):
-    mirrored = [(1 - direction, step) for direction, step in steps]
-    attempts = [*steps[:3], (TX, FAILED), *steps, *mirrored]
+    attempts = [*steps[:3], (TX, FAILED), *steps, *steps]
+    mirrored = [(1 - direction, step) for direction, step in attempts]
     assert dropped(pairing(secure, attempts), "bt/le-pairing-order") == []
+    assert dropped(pairing(secure, mirrored, role=0), "bt/le-pairing-order") == []
+    assert dropped(pairing(secure, mirrored[:1]), "bt/le-pairing-order") == [1]
+
+
+def test_a_peer_that_only_offers_secure_connections_may_pair(dropped):
+    assert dropped(pairing(True, METHODS["legacy"][1]), "bt/le-pairing-order") == []
 
 
 @pytest.mark.parametrize("method", ["legacy", "just works"])

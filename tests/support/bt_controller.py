@@ -153,6 +153,9 @@ class Controller(Socket):
         handle, peer = parameters[:2], parameters[:6]
         if opcode in (0x0405, 0x0409):
             return event(0x03, struct.pack("<BH6sBB", 0, self.new_handle(), peer, 1, 0))
+        if opcode == 0x200D:
+            link = struct.pack("<BBHB", 1, 0, self.new_handle(), 0) + parameters[5:12]
+            return event(0x3E, link + struct.pack("<HHHB", 24, 0, 200, 0))
         return {
             0x0406: event(0x05, b"\0" + handle + b"\x16"),
             0x0419: event(0x07, b"\0" + peer + bytes(248)),
