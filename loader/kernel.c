@@ -85,6 +85,22 @@ static int check_loaded(const struct lbm_snapshot *snapshot, const char *name)
 	return lbm_fail(ENOENT, "no filter named %s is loaded; `lbm list` shows what is", name);
 }
 
+static int check_native_stays(const struct lbm_filter_label *label, const struct change *change)
+{
+	for (size_t i = 0; i < change->unload_count; i++)
+		if (is_called(label, change->unload[i]))
+			return lbm_fail(EBUSY,
+					"%s is a native filter; remove its module with `rmmod %s`",
+					label->name, label->source);
+	for (size_t i = 0; i < change->load_count; i++)
+		if (lbm_object_has_filter(change->load[i], label->name))
+			return lbm_fail(
+				EBUSY,
+				"a native filter is named %s; rename yours, or run `rmmod %s`",
+				label->name, label->source);
+	return 0;
+}
+
 static int explain_commit(int code)
 {
 	if (lbm_describe_refusal(code))
@@ -119,9 +135,15 @@ static int commit(const struct lbm_kernel *kernel, const struct lbm_snapshot *sn
 	for (size_t i = 0; i < change->unload_count; i++)
 		if (check_loaded(snapshot, change->unload[i]))
 			return -ENOENT;
-	for (size_t i = 0; i < loaded; i++)
-		if (survives(&snapshot->reports[i].label, change))
-			entries[request.count++].keep = snapshot->reports[i].id;
+	for (size_t i = 0; i < loaded; i++) {
+		const struct lbm_filter_report *report = &snapshot->reports[i];
+		bool native = report->label.flags & LBM_FILTER_NATIVE;
+
+		if (native && check_native_stays(&report->label, change))
+			return -EBUSY;
+		if (!native && survives(&report->label, change))
+			entries[request.count++].keep = report->id;
+	}
 	for (size_t i = 0; i < change->staged_count; i++)
 		entries[request.count++] = change->staged[i];
 	return ioctl(kernel->fd, LBM_IOC_COMMIT, &request) ? explain_commit(errno) : 0;

@@ -66,6 +66,7 @@ static int describe(struct lbm_snapshot *snapshot)
 			.faults = report->faults,
 			.prog_id = report->prog_id,
 			.budget = report->budget,
+			.native = report->label.flags & LBM_FILTER_NATIVE,
 		};
 	}
 	for (size_t i = 0; i < query->subsystem_count; i++) {

@@ -3,11 +3,13 @@
 #define LBM_CORE_PRIVATE_H
 
 #include "lbm_dispatch.h"
+#include "lbm_native.h"
 
 struct lbm_filter {
 	u64 id;
 	unsigned int users; /* policies that hold it */
-	struct bpf_prog *prog;
+	struct bpf_prog *prog; /* or else: */
+	const struct lbm_native *native;
 	struct lbm_subsys *subsys;
 	struct lbm_filter_label label;
 	u32 needs[LBM_MAX_KINDS];
@@ -33,6 +35,7 @@ extern struct list_head lbm_subsystems;
 
 struct lbm_subsys *lbm_subsys_of(const struct bpf_prog *prog);
 struct lbm_subsys *lbm_subsys_named(const char *name);
+u32 lbm_subsys_kinds(const struct lbm_subsys *subsys);
 
 extern const struct bpf_verifier_ops lbm_verifier_ops;
 int lbm_verifier_check(const struct bpf_prog *prog, const struct module *subsys);
@@ -41,11 +44,18 @@ int lbm_verifier_offer(struct module *owner, struct btf_id_set8 *kfuncs);
 int lbm_verifier_init(void);
 
 struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry);
+struct lbm_filter *lbm_filter_create_native(const struct lbm_native *native,
+					    struct lbm_subsys *subsys,
+					    const struct lbm_filter_label *label);
 void lbm_filter_destroy(struct lbm_filter *filter);
+
+struct lbm_entry lbm_native_entry(struct lbm_filter *filter, unsigned int dir);
 
 struct lbm_policy *lbm_policy_empty(void);
 void lbm_policy_free(struct lbm_policy *policy);
 int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit);
+int lbm_policy_add(struct lbm_filter *filter);
+int lbm_policy_remove(const struct lbm_native *native);
 
 int lbm_lists_build(struct lbm_policy *policy);
 void lbm_lists_retire(const struct lbm_policy *policy, bool was_live);

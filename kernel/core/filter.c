@@ -10,19 +10,38 @@ EXPORT_PER_CPU_SYMBOL_GPL(lbm_live_run);
 
 static bool label_valid(const struct lbm_filter_label *label, const struct lbm_subsys *subsys)
 {
-	u32 known = LBM_ALL;
+	u32 known = LBM_ALL | lbm_subsys_kinds(subsys);
 
-	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
-		known |= LBM_KIND(kind);
 	return !(label->wants & ~known) && !(label->flags & ~LBM_FILTER_PURE) && label->name[0] &&
 	       memchr(label->name, 0, sizeof(label->name)) &&
 	       memchr(label->source, 0, sizeof(label->source)) &&
 	       memchr(label->settings, 0, sizeof(label->settings));
 }
 
-struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
+static struct lbm_filter *filter_alloc(struct lbm_subsys *subsys,
+				       const struct lbm_filter_label *label, const u8 *reads)
 {
 	static u64 last_id;
+	struct lbm_filter *filter;
+
+	if (!try_module_get(subsys->ops.owner))
+		return ERR_PTR(-ENODEV);
+	filter = kzalloc(sizeof(*filter), GFP_KERNEL);
+	if (!filter) {
+		module_put(subsys->ops.owner);
+		return ERR_PTR(-ENOMEM);
+	}
+	filter->id = ++last_id;
+	filter->subsys = subsys;
+	filter->label = *label;
+	filter->budget = LBM_MAX_STEPS;
+	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
+		filter->needs[kind] = subsys->needs(reads, label->flags & LBM_FILTER_PURE, kind);
+	return filter;
+}
+
+struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
+{
 	struct lbm_filter *filter;
 	struct lbm_subsys *subsys;
 	struct bpf_prog *prog;
@@ -32,39 +51,37 @@ struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
 	if (IS_ERR(prog))
 		return ERR_CAST(prog);
 	subsys = lbm_subsys_of(prog);
-	if (!subsys || !label_valid(&entry->label, subsys))
-		goto put_prog;
-	err = lbm_verifier_check_loaded(prog);
-	if (err)
-		goto put_prog;
-	err = -ENODEV;
-	if (!try_module_get(subsys->ops.owner))
-		goto put_prog;
-	err = -ENOMEM;
-	filter = kzalloc(sizeof(*filter), GFP_KERNEL);
-	if (!filter)
-		goto put_module;
-
-	filter->id = ++last_id;
+	if (subsys && label_valid(&entry->label, subsys))
+		err = lbm_verifier_check_loaded(prog);
+	filter = err ? ERR_PTR(err) : filter_alloc(subsys, &entry->label, entry->reads);
+	if (IS_ERR(filter)) {
+		bpf_prog_put(prog);
+		return filter;
+	}
 	filter->prog = prog;
-	filter->subsys = subsys;
-	filter->label = entry->label;
-	filter->budget = min_t(u32, LBM_MAX_STEPS, MAX_INSTRUCTIONS / prog->aux->verified_insns);
-	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
-		filter->needs[kind] =
-			subsys->needs(entry->reads, filter->label.flags & LBM_FILTER_PURE, kind);
+	filter->budget = min(filter->budget, MAX_INSTRUCTIONS / prog->aux->verified_insns);
 	return filter;
+}
 
-put_module:
-	module_put(subsys->ops.owner);
-put_prog:
-	bpf_prog_put(prog);
-	return ERR_PTR(err);
+/* Nothing tells which fields a module reads, so it gets them all. */
+struct lbm_filter *lbm_filter_create_native(const struct lbm_native *native,
+					    struct lbm_subsys *subsys,
+					    const struct lbm_filter_label *label)
+{
+	u8 reads[LBM_MAX_CONTEXT / 8];
+	struct lbm_filter *filter;
+
+	memset(reads, 0xff, sizeof(reads));
+	filter = filter_alloc(subsys, label, reads);
+	if (!IS_ERR(filter))
+		filter->native = native;
+	return filter;
 }
 
 void lbm_filter_destroy(struct lbm_filter *filter)
 {
-	bpf_prog_put(filter->prog);
+	if (filter->prog)
+		bpf_prog_put(filter->prog);
 	module_put(filter->subsys->ops.owner);
 	kfree(filter);
 }

@@ -83,8 +83,9 @@ __bpf_kfunc u32 lbm_copy_payload(u32 offset, void *to, u32 to__sz)
 
 	return to ? lbm_run_read(run, offset, to, to__sz) : 0;
 }
+EXPORT_SYMBOL_GPL(lbm_copy_payload);
 
-/* The verifier has checked that the text is a constant of the program. */
+/* The verifier has checked that the text is a constant of the program. A module promises. */
 __bpf_kfunc void lbm_set_reason(const char *reason__str)
 {
 	struct lbm_run *run = spend(1);
@@ -92,6 +93,7 @@ __bpf_kfunc void lbm_set_reason(const char *reason__str)
 	if (run)
 		run->turn.reason = reason__str;
 }
+EXPORT_SYMBOL_GPL(lbm_set_reason);
 
 __bpf_kfunc u8 *lbm_get_state(const u32 rdwr_buf_size)
 {
@@ -99,6 +101,7 @@ __bpf_kfunc u8 *lbm_get_state(const u32 rdwr_buf_size)
 
 	return run ? lbm_run_state(run, rdwr_buf_size) : NULL;
 }
+EXPORT_SYMBOL_GPL(lbm_get_state);
 
 __bpf_kfunc int bpf_iter_lbm_new(struct bpf_iter_lbm *it, u32 start, u32 end)
 {

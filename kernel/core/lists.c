@@ -49,6 +49,13 @@ static bool filter_wants(const struct lbm_filter *filter, const struct lbm_subsy
 	return filter->subsys == subsys && lbm_wants(filter->label.wants, kind, dir);
 }
 
+static struct lbm_entry entry_of(struct lbm_filter *filter, unsigned int dir)
+{
+	if (filter->native)
+		return lbm_native_entry(filter, dir);
+	return (struct lbm_entry){ filter->prog->bpf_func, filter->prog->insnsi, filter };
+}
+
 /* Adds the per-packet filters, or the others, and returns the place after their empty entry. */
 static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *entry,
 				     const struct lbm_policy *policy, unsigned int kind,
@@ -61,8 +68,7 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 		if (!filter_wants(filter, list->subsys, kind, dir) ||
 		    per_packet != !!(needs & ~LBM_NEED_FLOW))
 			continue;
-		*entry++ =
-			(struct lbm_entry){ filter->prog->bpf_func, filter->prog->insnsi, filter };
+		*entry++ = entry_of(filter, dir);
 		list->needs |= per_packet ? needs : LBM_NEED_FLOW;
 	}
 	return entry + 1;

@@ -48,8 +48,24 @@ static struct lbm_filter *kept_filter(const struct lbm_policy *old, u64 id)
 	return ERR_PTR(-ENOENT);
 }
 
-static int add_filter(struct lbm_policy *policy, const struct lbm_policy *old,
-		      const struct lbm_commit_entry __user *from)
+static void hold(struct lbm_policy *policy, struct lbm_filter *filter)
+{
+	filter->users++;
+	policy->filters[policy->count++] = filter;
+}
+
+/* A filter that is refused stays in @policy, to be freed with it. */
+static int add_filter(struct lbm_policy *policy, struct lbm_filter *filter)
+{
+	hold(policy, filter);
+	for (unsigned int i = 0; i < policy->count - 1; i++)
+		if (!strcmp(policy->filters[i]->label.name, filter->label.name))
+			return -EEXIST;
+	return policy->count > LBM_MAX_FILTERS ? -E2BIG : 0;
+}
+
+static int add_entry(struct lbm_policy *policy, const struct lbm_policy *old,
+		     const struct lbm_commit_entry __user *from)
 {
 	struct lbm_commit_entry *entry __free(kfree) = memdup_user(from, sizeof(*entry));
 	struct lbm_filter *filter;
@@ -59,19 +75,7 @@ static int add_filter(struct lbm_policy *policy, const struct lbm_policy *old,
 	if (entry->reserved)
 		return -EINVAL;
 	filter = entry->keep ? kept_filter(old, entry->keep) : lbm_filter_create(entry);
-	if (IS_ERR(filter))
-		return PTR_ERR(filter);
-
-	for (unsigned int i = 0; i < policy->count; i++) {
-		if (!strcmp(policy->filters[i]->label.name, filter->label.name)) {
-			if (!entry->keep)
-				lbm_filter_destroy(filter);
-			return -EEXIST;
-		}
-	}
-	filter->users++;
-	policy->filters[policy->count++] = filter;
-	return 0;
+	return IS_ERR(filter) ? PTR_ERR(filter) : add_filter(policy, filter);
 }
 
 static bool policy_uses(const struct lbm_policy *policy, const struct lbm_subsys *subsys)
@@ -113,27 +117,23 @@ static bool disarm_unused(const struct lbm_policy *policy)
 	return any;
 }
 
-/* Replaces the policy in @slot, which is &lbm_policy or a trial's, or changes nothing. */
-int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit)
+static struct lbm_policy *policy_in(struct lbm_policy __rcu **slot)
 {
-	struct lbm_policy *old = rcu_dereference_protected(*slot, lockdep_is_held(&lbm_lock));
-	const struct lbm_commit_entry __user *entries = u64_to_user_ptr(commit->entries);
+	return rcu_dereference_protected(*slot, lockdep_is_held(&lbm_lock));
+}
+
+/* An empty next generation, with room for @old's filters and @more. */
+static struct lbm_policy *successor_of(const struct lbm_policy *old, unsigned int more)
+{
+	return policy_alloc(old->count + more, old->generation + 1);
+}
+
+/* Puts @policy in @slot. If that fails, or its making did with @err, frees it instead. */
+static int install(struct lbm_policy __rcu **slot, struct lbm_policy *policy, int err)
+{
+	struct lbm_policy *old = policy_in(slot);
 	bool live = slot == &lbm_policy, disarmed;
-	struct lbm_policy *policy;
-	int err = 0;
 
-	if (commit->reserved)
-		return -EINVAL;
-	if (commit->count > LBM_MAX_FILTERS)
-		return -E2BIG;
-	if (commit->generation != old->generation)
-		return -ESTALE;
-	policy = policy_alloc(commit->count, old->generation + 1);
-	if (!policy)
-		return -ENOMEM;
-
-	for (unsigned int i = 0; !err && i < commit->count; i++)
-		err = add_filter(policy, old, &entries[i]);
 	if (!err)
 		err = lbm_lists_build(policy);
 	if (!err && live)
@@ -154,4 +154,55 @@ int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *c
 	if (disarmed)
 		rcu_barrier();
 	return 0;
+}
+
+/* Replaces the programs in @slot, which is &lbm_policy or a trial's, or changes nothing. */
+int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit)
+{
+	const struct lbm_commit_entry __user *entries = u64_to_user_ptr(commit->entries);
+	struct lbm_policy *old = policy_in(slot), *policy;
+	int err = 0;
+
+	if (commit->reserved)
+		return -EINVAL;
+	if (commit->count > LBM_MAX_FILTERS)
+		return -E2BIG;
+	if (commit->generation != old->generation)
+		return -ESTALE;
+	policy = successor_of(old, commit->count);
+	if (!policy)
+		return -ENOMEM;
+
+	for (unsigned int i = 0; i < old->count; i++)
+		if (old->filters[i]->native)
+			hold(policy, old->filters[i]);
+	for (unsigned int i = 0; !err && i < commit->count; i++)
+		err = add_entry(policy, old, &entries[i]);
+	return install(slot, policy, err);
+}
+
+/* Adds a new filter to the live policy, or destroys it. */
+int lbm_policy_add(struct lbm_filter *filter)
+{
+	struct lbm_policy *old = policy_in(&lbm_policy), *policy = successor_of(old, 1);
+
+	if (!policy) {
+		lbm_filter_destroy(filter);
+		return -ENOMEM;
+	}
+	for (unsigned int i = 0; i < old->count; i++)
+		hold(policy, old->filters[i]);
+	return install(&lbm_policy, policy, add_filter(policy, filter));
+}
+
+int lbm_policy_remove(const struct lbm_native *native)
+{
+	struct lbm_policy *old = policy_in(&lbm_policy), *policy = successor_of(old, 0);
+
+	if (!policy)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < old->count; i++)
+		if (old->filters[i]->native != native)
+			hold(policy, old->filters[i]);
+	return install(&lbm_policy, policy, 0);
 }

@@ -47,7 +47,7 @@ static int report_filter(const struct lbm_policy *policy, const struct lbm_filte
 	report->faults = atomic64_read(&filter->faults);
 	report->packets = filter->retired_packets +
 			  packets_wanted(policy, filter->subsys, filter->label.wants);
-	report->prog_id = filter->prog->aux->id;
+	report->prog_id = filter->prog ? filter->prog->aux->id : 0;
 	report->budget = filter->budget;
 	report->last_fault = READ_ONCE(filter->last_fault);
 	report->label = filter->label;

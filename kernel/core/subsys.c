@@ -31,6 +31,16 @@ struct lbm_subsys *lbm_subsys_named(const char *name)
 	return NULL;
 }
 
+/* The LBM_KIND() bits that it has. */
+u32 lbm_subsys_kinds(const struct lbm_subsys *subsys)
+{
+	u32 kinds = 0;
+
+	for (unsigned int kind = 0; kind < LBM_MAX_KINDS && subsys->kinds[kind]; kind++)
+		kinds |= LBM_KIND(kind);
+	return kinds;
+}
+
 static int ops_init(struct btf *btf)
 {
 	registering->btf = btf;

@@ -11,7 +11,8 @@
  *
  * LBM_IOC_COMMIT replaces the whole policy with a list of kept and new filters,
  * or changes nothing. It fails with ESTALE if the generation has moved since the
- * query. From then on the core holds the programs.
+ * query. From then on the core holds the programs. Native filters come and go
+ * with their modules: a commit keeps them all, and must not list them.
  *
  * LBM_IOC_BEGIN_TRIAL gives the open file an empty policy of its own, which
  * later queries and commits then address, and which sees no real traffic.
@@ -56,6 +57,8 @@ enum lbm_fault {
 
 /* The verdict depends on nothing but the context fields that the filter reads. */
 #define LBM_FILTER_PURE 1
+/* In reports only: the filter is the kernel module that its source names. */
+#define LBM_FILTER_NATIVE 2
 
 /* What the loader says about a filter, and gets back. */
 struct lbm_filter_label {

@@ -6,7 +6,7 @@
 static const char usage[] =
 	"usage: lbm unload NAME... | --all\n\n"
 	"Unloads all that are named, or none. NAME is a filter's name or its source, as\n"
-	"`lbm list` shows them.\n";
+	"`lbm list` shows them. A native filter stays until its module is removed.\n";
 
 int command_unload(int argc, char **argv)
 {
@@ -34,7 +34,8 @@ int command_unload(int argc, char **argv)
 	if (all)
 		check(lbm_kernel_snapshot(kernel, &snapshot), false);
 	for (size_t i = 0; all && (filter = lbm_snapshot_filter(snapshot, i)); i++)
-		words_add(&names, filter->name);
+		if (!filter->native)
+			words_add(&names, filter->name);
 	while (optind < argc)
 		words_add(&names, argv[optind++]);
 	if (names.count)

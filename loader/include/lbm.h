@@ -51,6 +51,7 @@ void lbm_kernel_close(struct lbm_kernel *kernel);
  * Unloads the filters that @unload names, by name or by source, and loads those
  * of @load in place of any of the same names. Packets see all of the change or
  * none of it, and on failure nothing changes. Filters outlive the process.
+ * Native filters stay, and naming one is -EBUSY.
  */
 int lbm_kernel_change(struct lbm_kernel *kernel, struct lbm_object *const *load, size_t load_count,
 		      const char *const *unload, size_t unload_count);
@@ -70,6 +71,7 @@ struct lbm_filter_status {
 	uint64_t faults; /* drops because the filter could not finish */
 	uint32_t prog_id;
 	uint32_t budget; /* steps per packet */
+	bool native; /* it is the kernel module that @source names, and goes only with that */
 };
 
 struct lbm_subsystem_status {
