@@ -31,6 +31,7 @@ static void index_interfaces(struct device *device)
 
 	memset(device->by_number, 0, sizeof(device->by_number));
 	memset(device->by_endpoint, 0, sizeof(device->by_endpoint));
+	memset(device->endpoints, 0, sizeof(device->endpoints));
 	for (; at && left >= 2 && at[0] >= 2 && at[0] <= left; left -= at[0], at += at[0]) {
 		bool current;
 
@@ -44,8 +45,10 @@ static void index_interfaces(struct device *device)
 		if (current || !device->by_number[interface->bInterfaceNumber])
 			device->by_number[interface->bInterfaceNumber] = interface;
 		if (at[1] == USB_DT_ENDPOINT && at[0] >= USB_DT_ENDPOINT_SIZE &&
-		    (current || !device->by_endpoint[at[2]]))
+		    (current || !device->by_endpoint[at[2]])) {
 			device->by_endpoint[at[2]] = interface;
+			device->endpoints[at[2]] = (const void *)at;
+		}
 	}
 }
 

@@ -92,11 +92,17 @@ struct device *device_of(const struct transfer *transfer, u64 time)
 	struct device **place = &bus->devices[transfer->address];
 
 	/* An xHCI controller sets the address itself, so the capture does not show it. */
-	if (!*place && bus->devices[0])
+	if (!*place && bus->devices[0] && !transfer->from_wire)
 		device_set_address(bus->devices[0], transfer->address);
 	if (!*place)
 		*place = plug(bus, transfer, time);
 	return *place;
+}
+
+/* NULL if there is none. */
+const struct device *device_at(u16 bus, u8 address)
+{
+	return bus_of(bus)->devices[address];
 }
 
 /* A hub's requests tell where the next device is, and when one has gone. */

@@ -9,6 +9,7 @@ static struct usb_iso_packet_descriptor frames[LBM_USB_MAX_TRIAL_FRAMES];
 static struct transfer transfer;
 static struct device *device;
 static u64 now;
+static packet_handler *handle;
 
 static decoder *decoder_of(int encapsulation)
 {
@@ -27,7 +28,7 @@ static decoder *decoder_of(int encapsulation)
 
 static bool reads(int encapsulation)
 {
-	return decoder_of(encapsulation);
+	return decoder_of(encapsulation) || is_linklayer(encapsulation);
 }
 
 /*
@@ -78,7 +79,7 @@ static bool follows_enumeration(void)
 	       transfer.setup[1] == USB_REQ_SET_CONFIGURATION;
 }
 
-static enum verdict show(packet_handler *handle)
+static enum verdict show(void)
 {
 	struct packet packet = {
 		.subsystem = &usb_subsystem,
@@ -98,25 +99,27 @@ static enum verdict show(packet_handler *handle)
 }
 
 /* macOS records what was sent only with the completion. */
-static void show_submission_again(packet_handler *handle)
+static void show_submission_again(void)
 {
 	struct transfer completion = transfer;
 
 	transfer.dir = LBM_TX;
 	transfer.urb.actual_length = 0;
-	show(handle);
+	show();
 	transfer = completion;
 }
 
-static void decode(const struct frame *frame, packet_handler *handle)
+struct transfer *transfer_start(void)
+{
+	transfer = (struct transfer){ .urb.iso_frame_desc = frames };
+	return &transfer;
+}
+
+void transfer_finish(void)
 {
 	const struct urb *urb = &transfer.urb;
-	bool submission_undecided;
+	bool submission_undecided = pair_with_submission();
 
-	transfer = (struct transfer){ .urb.iso_frame_desc = frames };
-	if (!decoder_of(frame->encapsulation)(frame, &transfer))
-		return;
-	submission_undecided = pair_with_submission();
 	if (transfer.never_sent || (transfer.pipe == LBM_USB_PIPE_CONTROL && !transfer.has_setup))
 		return;
 	if (transfer.has_setup && transfer.dir == LBM_TX)
@@ -125,18 +128,27 @@ static void decode(const struct frame *frame, packet_handler *handle)
 		return;
 
 	complete_urb();
-	now = frame->time;
 	device = device_of(&transfer, now);
 	device->ctx.enumerated |= device->ctx.bLength && follows_enumeration();
 	if (submission_undecided && transfer.captured && !(urb->transfer_flags & URB_DIR_IN))
-		show_submission_again(handle);
-	if (show(handle) == VERDICT_UNKNOWN && transfer.dir == LBM_TX)
+		show_submission_again();
+	if (show() == VERDICT_UNKNOWN && transfer.dir == LBM_TX)
 		submission_find(&transfer)->undecided = true;
 
 	/* A reply changes what is known of its device only after it has been judged. */
 	if (transfer.has_setup && transfer.dir == LBM_RX && !urb->unlinked)
 		descriptors_learn(device, transfer.setup, urb->transfer_buffer,
 				  min(transfer.captured, lbm_usb_buffer_length(urb, LBM_RX)));
+}
+
+static void decode(const struct frame *frame, packet_handler *handler)
+{
+	handle = handler;
+	now = frame->time;
+	if (is_linklayer(frame->encapsulation))
+		decode_linklayer(frame);
+	else if (decoder_of(frame->encapsulation)(frame, transfer_start()))
+		transfer_finish();
 }
 
 /* All but data[] is always filled, as --kernel sends it on from there. */
@@ -189,7 +201,7 @@ static json_t *describe(const struct packet *packet)
 
 REPLAY_SUBSYSTEM(usb_subsystem) = {
 	.name = "usb",
-	.formats = "USB from usbmon, USBPcap and macOS",
+	.formats = "USB from usbmon, USBPcap, macOS and link-layer sniffers",
 	.reads = reads,
 	.decode = decode,
 	.needs = lbm_usb_needs,

@@ -14,6 +14,7 @@ struct transfer {
 	u8 address;
 	u8 endpoint; /* with USB_DIR_IN, on a control endpoint too */
 	bool root_hub;
+	bool from_wire; /* of a link-layer capture */
 	bool never_sent; /* its submission failed, so no completion will come */
 	enum usb_device_speed speed;
 	u32 ports; /* the path from the root, a port in each nibble from the highest; or 0 */
@@ -28,6 +29,13 @@ struct transfer {
 typedef bool decoder(const struct frame *frame, struct transfer *transfer);
 
 decoder decode_usbmon, decode_usbpcap, decode_darwin;
+
+/* For a format in which a frame can be several events, or part of one. */
+struct transfer *transfer_start(void);
+void transfer_finish(void);
+
+bool is_linklayer(int encapsulation);
+void decode_linklayer(const struct frame *frame);
 
 /* What a submission said, until its completion. */
 struct submission {
@@ -50,10 +58,12 @@ struct device {
 	u8 settings[256]; /* by interface number */
 	const struct usb_interface_descriptor *by_number[256];
 	const struct usb_interface_descriptor *by_endpoint[256];
+	const struct usb_endpoint_descriptor *endpoints[256];
 };
 
 /* The transfer's device, new if the capture shows that another now has its address. */
 struct device *device_of(const struct transfer *transfer, u64 time);
+const struct device *device_at(u16 bus, u8 address);
 void device_note_hub_request(const struct transfer *transfer);
 void device_set_address(struct device *device, u8 address);
 
