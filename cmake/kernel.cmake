@@ -28,5 +28,16 @@ add_custom_command(OUTPUT ${LBM_LIB}/modules/lbm.ko
 add_custom_target(modules ALL DEPENDS ${LBM_LIB}/modules/lbm.ko)
 
 file(MAKE_DIRECTORY ${LBM_LIB}/guest)
+file(GLOB drivers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sdk/vm/kernel/*)
+add_custom_command(OUTPUT ${LBM_LIB}/guest/stream_nci.ko
+  COMMAND ${PROJECT_SOURCE_DIR}/kernel/build-modules ${kdir} ${PROJECT_SOURCE_DIR}/sdk/vm kernel
+    ${work}-guest $<$<BOOL:${LBM_WERROR}>:KCFLAGS=-Werror>
+  COMMAND ${CMAKE_COMMAND} -E copy ${work}-guest/kernel/stream_nci.ko ${LBM_LIB}/guest
+  DEPENDS ${drivers} ${kdir}/Module.symvers
+  COMMENT "Building the guest's NCI driver" VERBATIM COMMAND_EXPAND_LISTS)
+add_custom_target(guest_drivers ALL DEPENDS ${LBM_LIB}/guest/stream_nci.ko)
 file(CREATE_LINK ${LBM_KERNEL_ROOT}/boot/vmlinuz-${release} ${LBM_LIB}/guest/vmlinuz SYMBOLIC)
 file(CREATE_LINK ${LBM_KERNEL_ROOT}/lib/modules/${release} ${LBM_LIB}/guest/modules SYMBOLIC)
+
+# Text captures are read through zlib.
+target_link_libraries(lbm-replay z)
