@@ -5,7 +5,11 @@
 #include <wsutil/buffer.h>
 #include <wsutil/wslog.h>
 
+#include "text.h"
+
 struct capture {
+	struct text *text; /* or else @file */
+	FILE *text_copy;
 	wtap *file;
 	wtap_rec record;
 	Buffer buffer;
@@ -29,9 +33,15 @@ struct capture *capture_open(const char *path)
 
 	ws_log_init("lbm", NULL);
 	wtap_init(FALSE);
+	/* First, because libwiretap takes some text for ERF. */
+	capture->text = text_open(path);
+	if (capture->text)
+		return capture;
 	capture->file = wtap_open_offline(path, WTAP_TYPE_AUTO, &err, &detail, FALSE);
 	if (!capture->file && err == WTAP_ERR_FILE_UNKNOWN_FORMAT)
-		die("%s is not a capture that replay reads; save it as pcap or pcapng", path);
+		die("%s is not a capture that replay reads; save it as pcap or pcapng, or as a UTF-8 "
+		    "file of usbmon text or NCI lines",
+		    path);
 	if (!capture->file && err == WTAP_ERR_SHORT_READ)
 		die("%s is cut short inside its header; copy or record it again", path);
 	if (!capture->file)
@@ -41,7 +51,28 @@ struct capture *capture_open(const char *path)
 	return capture;
 }
 
-bool capture_next(struct capture *capture, struct frame *frame)
+static void note_damage(struct capture *capture, char *problem)
+{
+	capture->damage = text_of("is damaged after frame %llu (%s)", capture->frames, problem);
+	free(problem);
+}
+
+static bool next_line(struct capture *capture, struct frame *frame)
+{
+	char *problem = NULL;
+	struct frame next;
+
+	if (!text_next(capture->text, &next, &problem)) {
+		if (problem)
+			note_damage(capture, problem);
+		return false;
+	}
+	*frame = next;
+	frame->number = ++capture->frames;
+	return true;
+}
+
+static bool next_record(struct capture *capture, struct frame *frame)
 {
 	const wtap_rec *record = &capture->record;
 	char *detail = NULL;
@@ -53,8 +84,7 @@ bool capture_next(struct capture *capture, struct frame *frame)
 		if (err == WTAP_ERR_SHORT_READ)
 			capture->damage = text_of("is cut short after frame %llu", capture->frames);
 		else if (err)
-			capture->damage = text_of("is damaged after frame %llu (%s)",
-						  capture->frames, describe_error(err, detail));
+			note_damage(capture, describe_error(err, detail));
 		return false;
 	}
 	*frame = (struct frame){ .number = ++capture->frames, .encapsulation = WTAP_ENCAP_UNKNOWN };
@@ -66,6 +96,11 @@ bool capture_next(struct capture *capture, struct frame *frame)
 		frame->record = record;
 	}
 	return true;
+}
+
+bool capture_next(struct capture *capture, struct frame *frame)
+{
+	return capture->text ? next_line(capture, frame) : next_record(capture, frame);
 }
 
 const char *capture_damage(const struct capture *capture)
@@ -104,6 +139,10 @@ void capture_copy_to(struct capture *capture, int fd, const char *path)
 	int err = 0;
 
 	capture->copy_path = path;
+	if (capture->text) {
+		capture->text_copy = need(fdopen(fd, "w"));
+		return;
+	}
 	wtap_dump_params_init_no_idbs(&capture->copy_params, capture->file);
 	/* The capture's decryption secrets are no part of what was dropped. */
 	wtap_dump_params_discard_decryption_secrets(&capture->copy_params);
@@ -119,6 +158,8 @@ void capture_copy(struct capture *capture, const char *comment)
 	bool written;
 	int err = 0;
 
+	if (capture->text_copy)
+		text_copy(capture->text, capture->text_copy, comment);
 	if (!capture->copy)
 		return;
 	copy_interfaces(capture);
@@ -129,7 +170,16 @@ void capture_copy(struct capture *capture, const char *comment)
 	check_write(capture, written, err, detail);
 }
 
-void capture_close(struct capture *capture)
+static void close_text(struct capture *capture)
+{
+	FILE *copy = capture->text_copy;
+
+	if (copy && (ferror(copy) || fclose(copy)))
+		die("cannot write %s: %s", capture->copy_path, strerror(errno));
+	text_close(capture->text);
+}
+
+static void close_records(struct capture *capture)
 {
 	char *detail = NULL;
 	int err = 0;
@@ -145,6 +195,14 @@ void capture_close(struct capture *capture)
 	wtap_rec_cleanup(&capture->record);
 	ws_buffer_free(&capture->buffer);
 	wtap_close(capture->file);
+}
+
+void capture_close(struct capture *capture)
+{
+	if (capture->text)
+		close_text(capture);
+	else
+		close_records(capture);
 	free(capture->damage);
 	g_free(capture);
 }

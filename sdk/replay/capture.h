@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Capture files, through libwiretap. Errors end the program, unless they are returned. */
+/* Capture files, through libwiretap or text.c. Errors end the program, unless they are returned. */
 #ifndef LBM_CAPTURE_H
 #define LBM_CAPTURE_H
 
@@ -17,7 +17,7 @@ const char *capture_damage(const struct capture *capture);
 
 const char *encapsulation_name(int encapsulation);
 
-/* Starts a pcapng file on @fd, to which capture_copy() adds the current frame. */
+/* Starts a file on @fd, to which capture_copy() adds the current frame: pcapng, or text for text. */
 void capture_copy_to(struct capture *capture, int fd, const char *path);
 void capture_copy(struct capture *capture, const char *comment);
 
