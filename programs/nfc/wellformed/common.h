@@ -73,7 +73,7 @@ static __always_inline __u32 after_field(const struct __lbm_nfc *ctx, __u32 offs
 /* Whether the payload holds the list of type, length and value whose count is at @offset. */
 static __always_inline bool holds_tlvs(const struct __lbm_nfc *ctx, __u32 offset)
 {
-	struct lbm_nfc_tlv tlv = { offset + 1 };
+	struct lbm_nfc_tlv tlv = { .offset = offset + 1 };
 	__u32 i;
 
 	lbm_for(i, 0, lbm_u8(ctx, offset))

@@ -26,7 +26,7 @@ static problem check_reset(const struct __lbm_nfc *ctx, struct memory *memory)
 
 static bool holds_polling_responses(const struct __lbm_nfc *ctx)
 {
-	struct lbm_nfc_tlv response = { 2 };
+	struct lbm_nfc_tlv response = { .offset = 2 };
 	__u32 i;
 
 	if (lbm_u8(ctx, 0) != STATUS_OK)
