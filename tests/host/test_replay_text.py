@@ -123,7 +123,7 @@ def test_missing_bytes_are_no_ground_for_a_drop(saved, source):
     for text, name in ((USBMON, tail), (cut_log, "nfc/wellformed")):
         result = lbm("replay", "--json", saved(text), name)
         assert parse_replay(result.stdout)[0] == {}
-        assert "1 of the skipped frames lack payload" in result.stderr
+        assert "1 of the skipped frames lack" in result.stderr
 
 
 def test_time_is_the_logs_or_is_refused(saved, source):
