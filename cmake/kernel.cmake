@@ -40,4 +40,3 @@ file(CREATE_LINK ${LBM_KERNEL_ROOT}/boot/vmlinuz-${release} ${LBM_LIB}/guest/vml
 file(CREATE_LINK ${LBM_KERNEL_ROOT}/lib/modules/${release} ${LBM_LIB}/guest/modules SYMBOLIC)
 
 # Text captures are read through zlib.
-target_link_libraries(lbm-replay z)

@@ -14,7 +14,7 @@ file(GLOB portable_sources CONFIGURE_DEPENDS ${kernel}/*/helpers.c ${kernel}/*/p
 add_executable(lbm-replay ${replay_sources} ${portable_sources})
 target_include_directories(lbm-replay PRIVATE replay ${kernel})
 target_compile_options(lbm-replay PRIVATE -fno-strict-aliasing)
-target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap PkgConfig::seccomp)
+target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap z PkgConfig::seccomp)
 target_link_options(lbm-replay PRIVATE
   -Wl,--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replay/exports.list)
 
