@@ -29,7 +29,8 @@ set(out ${CMAKE_CURRENT_BINARY_DIR}/out)
 add_custom_command(OUTPUT ${generated} ${LBM_SHARE}/fields.json
   COMMAND btfgen -o ${out} ${objects}
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${out}/lbm ${LBM_INCLUDE}/lbm
-  COMMAND ${CMAKE_COMMAND} -E copy ${out}/fields.json ${out}/fields.md ${LBM_SHARE}
+  COMMAND ${CMAKE_COMMAND} -E copy ${out}/fields.json ${out}/fields.md ${out}/notes.json
+    ${LBM_SHARE}
   DEPENDS btfgen ${objects} VERBATIM)
 
 # With these beside the generated ones, build/include is all that a filter needs.

@@ -11,6 +11,7 @@ struct context {
 	const struct btf *btf;
 	__u32 id;
 	struct lbm_fields fields;
+	const struct context *documented; /* whose BTF has the tags: this one, or a twin */
 	const char **meanings; /* one for each field; may be empty */
 };
 
@@ -20,6 +21,7 @@ struct context {
 void write_context_header(FILE *out, const struct context *context);
 void write_umbrella_header(FILE *out, const struct context *contexts, size_t count);
 void write_field_table(FILE *out, const struct context *contexts, size_t count);
+void write_rule_notes(FILE *out, const struct context *contexts, size_t count);
 void write_field_reference(FILE *out, const struct context *contexts, size_t count);
 
 #endif

@@ -17,7 +17,7 @@
 static const char usage[] =
 	"usage: btfgen [--base VMLINUX] [--meanings OBJECT]... -o FOLDER INPUT...\n\n"
 	"Finds each struct __lbm_NAME in the inputs' BTF, and writes lbm/NAME_context.h,\n"
-	"lbm/contexts.h, fields.json and fields.md. An INPUT is a module (lbm_usb.ko), a\n"
+	"lbm/contexts.h, fields.json, notes.json and fields.md. An INPUT is a module (lbm_usb.ko), a\n"
 	"loaded module (" KERNEL_BTF "lbm_usb), or any object file with BTF.\n\n"
 	"  --base VMLINUX     the kernel that the modules were built for (default: the running one)\n"
 	"  --meanings OBJECT  take the fields' meanings from this object, which clang built;\n"
@@ -72,7 +72,7 @@ static void add_context(struct contexts *contexts, const char *path, const struc
 	if (contexts->count == MAX_CONTEXTS)
 		errx(1, "more than %d contexts", MAX_CONTEXTS);
 	context = &contexts->items[contexts->count++];
-	*context = (struct context){ lbm_context_subsystem(btf, id), btf, id };
+	*context = (struct context){ lbm_context_subsystem(btf, id), btf, id, .documented = context };
 	if (lbm_fields_read(btf, context->subsystem, &context->fields) || !context->fields.count)
 		errx(1,
 		     "%s: struct " LBM_CONTEXT_PREFIX "%s may hold only integers, enums, arrays "
@@ -100,6 +100,8 @@ static void read_contexts(struct contexts *contexts, const char *path, const cha
 
 static void borrow_meanings(struct context *context, const struct context *from)
 {
+	if (!strcmp(context->subsystem, from->subsystem))
+		context->documented = from;
 	for (size_t i = 0; i < context->fields.count; i++) {
 		const struct lbm_field *same =
 			lbm_fields_find(&from->fields, context->fields.items[i].name);
@@ -137,6 +139,7 @@ static void write_all(const struct contexts *contexts, const char *folder)
 	} outputs[] = {
 		{ "lbm/contexts.h", write_umbrella_header },
 		{ "fields.json", write_field_table },
+		{ "notes.json", write_rule_notes },
 		{ "fields.md", write_field_reference },
 	};
 	char headers[PATH_MAX];

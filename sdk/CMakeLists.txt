@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-add_library(lbm_driver STATIC driver/compile.c driver/filters.c driver/output.c driver/tool.c)
-target_include_directories(lbm_driver PUBLIC driver ${PROJECT_SOURCE_DIR}/loader/include)
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c rules/*.c)
+add_library(lbm_driver STATIC ${driver_sources})
+target_include_directories(lbm_driver PUBLIC
+  driver rules ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/loader/include)
 target_compile_definitions(lbm_driver PRIVATE
   LBM_CLANG="${LBM_CLANG}" LBM_ARCH_INCLUDE="${LBM_ARCH_INCLUDE}")
 target_link_libraries(lbm_driver PUBLIC PkgConfig::jansson)

@@ -27,6 +27,8 @@
 
 #define LBM_NAME_SIZE 64
 #define LBM_SUBSYSTEM_SIZE 16
+/* Of a reason that is not constant, with its NUL. */
+#define LBM_REASON_SIZE 64
 
 /* Loop steps that one filter may take on one packet. */
 #define LBM_MAX_STEPS 131072

@@ -111,6 +111,37 @@ struct __lbm_bt {
 	__u8 data[64] LBM_DOC("first bytes of the payload, then zeros; lbm_read() reads it all");
 	struct lbm_bt_hci hci;
 	struct lbm_bt_l2cap l2cap;
-};
+}
+/* clang-format off */
+LBM_PRESENT(hci.type, hci.len, "bt.hci.type")
+LBM_PRESENT(hci.command, hci.command, "bt.hci.type == 1")
+LBM_PRESENT(hci.acl, hci.acl, "bt.hci.type == 2")
+LBM_PRESENT(hci.sco, hci.sco, "bt.hci.type == 3")
+LBM_PRESENT(hci.event, hci.event, "bt.hci.type == 4")
+LBM_PRESENT(hci.iso, hci.iso, "bt.hci.type == 5")
+LBM_PRESENT(hci.event.subevent, hci.event.subevent, "bt.hci.type == 4 && bt.hci.event.evt == 0x3e")
+LBM_PRESENT(hci.event.status, hci.event.opcode, "bt.hci.type == 4 && bt.hci.event.evt in {14, 15}")
+LBM_PRESENT(hci.conn, hci.conn, "bt.hci.conn.exists")
+LBM_PRESENT(hci.conn.exists, hci.conn.exists, "true")
+LBM_PRESENT(l2cap, l2cap, "bt.hci.type == 0")
+LBM_PRESENT(l2cap.psm, l2cap.psm, "bt.hci.type == 0 && bt.l2cap.psm")
+LBM_PRESENT(l2cap.conless, l2cap.conless, "bt.l2cap.cid == 2")
+LBM_PRESENT(l2cap.sig, l2cap.sig, "bt.l2cap.cid in {1, 5}")
+LBM_PRESENT(l2cap.att, l2cap.att, "bt.l2cap.cid == 4")
+LBM_PRESENT(l2cap.smp, l2cap.smp, "bt.l2cap.cid in {6, 7}")
+LBM_KIND_HAS(LBM_BT_COMMAND, "bt.hci.type == 1 && bt.l2cap.cid == 0")
+LBM_KIND_HAS(LBM_BT_ACL, "bt.hci.type == 2 && bt.l2cap.cid == 0")
+LBM_KIND_HAS(LBM_BT_SCO, "bt.hci.type == 3 && bt.l2cap.cid == 0")
+LBM_KIND_HAS(LBM_BT_EVENT, "bt.hci.type == 4 && bt.l2cap.cid == 0")
+LBM_KIND_HAS(LBM_BT_ISO, "bt.hci.type == 5 && bt.l2cap.cid == 0")
+LBM_KIND_HAS(LBM_BT_OTHER, "bt.hci.type == 0xf0 && bt.l2cap.cid == 0")
+LBM_KIND_HAS(LBM_BT_OTHER, "bt.hci.type == 0xff && bt.l2cap.cid == 0")
+LBM_KIND_HAS(LBM_BT_SIGNALLING, "bt.hci.type == 0 && bt.l2cap.cid == 1")
+LBM_KIND_HAS(LBM_BT_SIGNALLING, "bt.hci.type == 0 && bt.l2cap.cid == 5")
+LBM_KIND_HAS(LBM_BT_ATT, "bt.hci.type == 0 && bt.l2cap.cid == 4")
+LBM_KIND_HAS(LBM_BT_SMP, "bt.hci.type == 0 && bt.l2cap.cid == 6")
+LBM_KIND_HAS(LBM_BT_SMP, "bt.hci.type == 0 && bt.l2cap.cid == 7")
+LBM_KIND_HAS(LBM_BT_DATA, "bt.hci.type == 0");
+/* clang-format on */
 
 #endif

@@ -16,6 +16,26 @@ enum lbm_usb_pipe {
 	LBM_USB_PIPE_BULK,
 };
 
+/* The base classes of usb.org, for rules. C filters have <linux/usb/ch9.h> too. */
+enum lbm_usb_class {
+	LBM_USB_CLASS_PER_INTERFACE = 0x00,
+	LBM_USB_CLASS_AUDIO = 0x01,
+	LBM_USB_CLASS_COMM = 0x02,
+	LBM_USB_CLASS_HID = 0x03,
+	LBM_USB_CLASS_STILL_IMAGE = 0x06,
+	LBM_USB_CLASS_PRINTER = 0x07,
+	LBM_USB_CLASS_MASS_STORAGE = 0x08,
+	LBM_USB_CLASS_HUB = 0x09,
+	LBM_USB_CLASS_CDC_DATA = 0x0a,
+	LBM_USB_CLASS_CSCID = 0x0b,
+	LBM_USB_CLASS_VIDEO = 0x0e,
+	LBM_USB_CLASS_BILLBOARD = 0x11,
+	LBM_USB_CLASS_WIRELESS_CONTROLLER = 0xe0,
+	LBM_USB_CLASS_MISC = 0xef,
+	LBM_USB_CLASS_APP_SPEC = 0xfe,
+	LBM_USB_CLASS_VENDOR_SPEC = 0xff,
+} __attribute__((__packed__));
+
 /* Members are in groups, which packet.c fills by their first and last. */
 struct __lbm_usb {
 	/* Per packet: lengths. */
@@ -48,7 +68,7 @@ struct __lbm_usb {
 	__u8 has_interface LBM_DOC("1 if the packet belongs to an interface");
 	__u8 bInterfaceNumber LBM_DOC("interface: number");
 	__u8 bAlternateSetting LBM_DOC("interface: current setting");
-	__u8 bInterfaceClass LBM_DOC("interface: class, such as USB_CLASS_HID");
+	enum lbm_usb_class bInterfaceClass LBM_DOC("interface: class");
 	__u8 bInterfaceSubClass LBM_DOC("interface: subclass");
 	__u8 bInterfaceProtocol LBM_DOC("interface: protocol");
 	char driver[42] LBM_DOC("interface: name of the driver that is bound or probing, or empty");
@@ -84,6 +104,20 @@ struct __lbm_usb {
 	char manufacturer[LBM_USB_STRING_SIZE] LBM_DOC("manufacturer string in UTF-8, or empty");
 	char product[LBM_USB_STRING_SIZE] LBM_DOC("product string in UTF-8, or empty");
 	char serial[LBM_USB_STRING_SIZE] LBM_DOC("serial number string in UTF-8, or empty");
-};
+}
+/* clang-format off */
+LBM_PRESENT(request, wLength, "usb.setup_packet")
+LBM_PRESENT(bInterfaceNumber, driver, "usb.has_interface")
+LBM_PRESENT(bDescriptorType, bcdDevice, "usb.bLength")
+LBM_PRESENT(manufacturer, serial, "usb.enumerated")
+LBM_KIND_HAS(LBM_USB_ISOCHRONOUS, "usb.pipe == 0 && usb.setup_packet == 0")
+LBM_KIND_HAS(LBM_USB_INTERRUPT, "usb.pipe == 1 && usb.setup_packet == 0")
+LBM_KIND_HAS(LBM_USB_CONTROL, "usb.pipe == 2 && usb.setup_packet == 1")
+LBM_KIND_HAS(LBM_USB_BULK, "usb.pipe == 3 && usb.setup_packet == 0")
+/* A hub, but not what else it may claim to be. Replay knows of no driver. */
+LBM_SPARED("!usb.enumerated || usb.bDeviceClass == USB_CLASS_HUB && "
+	   "(usb.setup_packet && !usb.has_interface && usb.bmRequestType & 0x40 == 0 || "
+	   "usb.bInterfaceClass == USB_CLASS_HUB && usb.driver in {\"hub\", \"\"})");
+/* clang-format on */
 
 #endif
