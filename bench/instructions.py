@@ -41,6 +41,22 @@ class Workload(NamedTuple):
     defines: tuple[str, ...] = ()
 
 
+def payload_rules(scratch: Path) -> Path:
+    """Three forms, on the first 32 bytes."""
+    forms = (
+        "usb.data[{at}] == {value}",
+        "usb.data[{at}:2] == 0x{value:02x}a5",
+        "usb.data[{at}] == {value} && usb.data[{other}] > 127",
+    )
+    rules = (
+        "drop " + forms[n % 3].format(at=n % 31, other=n * 7 % 32, value=100 + n) + "\n"
+        for n in range(100)
+    )
+    path = scratch / "payload_100.rules"
+    path.write_text("".join(rules))
+    return path
+
+
 def serial_filters(scratch: Path, count: int) -> Path:
     path = scratch / f"serial_{count}.c"
     filters = (
@@ -58,6 +74,7 @@ def workloads(scratch: Path) -> Iterator[Workload]:
     yield Workload("usb_descriptor", paper, DESCRIPTOR, 270, 135)
     for count, original in ((1, 149), (10, 941), (100, 8861)):
         yield Workload(f"usb_serial_{count}", serial_filters(scratch, count), BULK, original, 40)
+    yield Workload("usb_payload_100", payload_rules(scratch), BULK, None, 300)
     yield Workload("hci", paper_bt, ACL, 178, 89)
     yield Workload("l2cap", paper_bt, FRAME, 195, 97)
     yield Workload("usb_bulk_program", SOURCE / "bench/filters/payload.c", BULK)

@@ -172,7 +172,7 @@ static void note_extern(const struct scan *scan, const char *name)
 {
 	bool is_loop = starts_with(name, "bpf_iter_lbm_");
 
-	if (!is_loop && strcmp(name, "lbm_set_reason") != 0)
+	if (!is_loop && strcmp(name, "lbm_set_reason") != 0 && strcmp(name, "lbm_pick_reason") != 0)
 		scan->usage->pure = false;
 	if (!is_loop && !starts_with(name, "lbm_"))
 		scan->usage->foreign_symbol = name;

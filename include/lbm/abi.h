@@ -27,8 +27,10 @@
 
 #define LBM_NAME_SIZE 64
 #define LBM_SUBSYSTEM_SIZE 16
-/* Of a reason that is not constant, with its NUL. */
-#define LBM_REASON_SIZE 64
+/* Ends a reason as a NUL does, so that one constant can hold many for lbm_pick_reason(). */
+#define LBM_REASON_END "\036"
+/* Bytes that lbm_find_payload() can look for. */
+#define LBM_MAX_NEEDLE 128
 
 /* Loop steps that one filter may take on one packet. */
 #define LBM_MAX_STEPS 131072
@@ -69,6 +71,8 @@ struct bpf_iter_lbm {
 /* Helpers for every subsystem. The verifier reads the parameters' names. */
 LBM_KFUNC __u32 lbm_copy_payload(__u32 offset, void *to, __u32 to__sz);
 LBM_KFUNC void lbm_set_reason(const char *reason__str);
+LBM_KFUNC void lbm_pick_reason(const char *reasons__str, __u32 offset);
+LBM_KFUNC __u32 lbm_find_payload(__u32 from, __u32 to, void *bytes, __u32 bytes__sz);
 LBM_KFUNC __u8 *lbm_get_state(const __u32 rdwr_buf_size);
 LBM_KFUNC int bpf_iter_lbm_new(struct bpf_iter_lbm *it, __u32 start, __u32 end);
 LBM_KFUNC __u32 *bpf_iter_lbm_next(struct bpf_iter_lbm *it);

@@ -22,12 +22,17 @@ LBM_RULES_INLINE __s64 lbm_rules_remainder(__s64 left, __s64 right)
 	return (__s64)((__u64)left - (__u64)lbm_rules_divide(left, right) * (__u64)right);
 }
 
+LBM_RULES_INLINE __u64 lbm_rules_mix(__u64 hash, __u64 value)
+{
+	return hash * 1099511628211 + value;
+}
+
 LBM_RULES_INLINE __u64 lbm_rules_hash_text(const char *text, __u32 size)
 {
 	__u64 hash = 0;
 
 	for (__u32 i = 0; i < size && text[i]; i++)
-		hash = hash * 1099511628211 + (__u8)text[i];
+		hash = lbm_rules_mix(hash, (__u8)text[i]);
 	return hash;
 }
 

@@ -5,6 +5,11 @@
 #include "lbm_dispatch.h"
 #include "lbm_native.h"
 
+struct lbm_reason {
+	const char *text;
+	atomic64_t dropped;
+};
+
 struct lbm_filter {
 	u64 id;
 	unsigned int users; /* policies that hold it */
@@ -20,7 +25,11 @@ struct lbm_filter {
 	atomic64_t faults;
 	enum lbm_fault last_fault;
 	const char *last_reason;
+	struct lbm_reason reasons[LBM_MAX_REASONS];
 };
+
+void lbm_count_reason(struct lbm_filter *filter, const char *reason);
+void lbm_report_reasons(const struct lbm_filter *filter, struct lbm_filter_report *report);
 
 static inline struct lbm_filter *lbm_run_filter(const struct lbm_run *run)
 {

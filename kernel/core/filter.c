@@ -117,6 +117,7 @@ void lbm_turn_end(struct lbm_flow *flow, u32 verdict)
 		atomic64_inc(&filter->faults);
 	WRITE_ONCE(filter->last_fault, turn.fault);
 	WRITE_ONCE(filter->last_reason, lbm_turn_reason(&turn));
+	lbm_count_reason(filter, lbm_turn_reason(&turn));
 }
 EXPORT_SYMBOL_GPL(lbm_turn_end);
 

@@ -85,6 +85,29 @@ __bpf_kfunc u32 lbm_copy_payload(u32 offset, void *to, u32 to__sz)
 }
 EXPORT_SYMBOL_GPL(lbm_copy_payload);
 
+/* Whether the bytes lie in the payload, from offset @from and before offset @to. */
+__bpf_kfunc u32 lbm_find_payload(u32 from, u32 to, void *bytes, u32 bytes__sz)
+{
+	bool valid = bytes && bytes__sz && bytes__sz <= LBM_MAX_NEEDLE;
+	struct lbm_run *run = lbm_run_use(1, valid);
+	u8 window[3 * LBM_MAX_NEEDLE];
+
+	if (!run)
+		return false;
+	to = min(to, run->length);
+	while (from < to && to - from >= bytes__sz && spend(1)) {
+		u32 size = min_t(u32, to - from, sizeof(window)), places = size - bytes__sz + 1;
+
+		if (!lbm_run_read(run, from, window, size))
+			break;
+		for (u32 at = 0; at < places; at++)
+			if (window[at] == *(u8 *)bytes && !memcmp(window + at, bytes, bytes__sz))
+				return true;
+		from += places;
+	}
+	return false;
+}
+
 /* The verifier has checked that the text is a constant of the program. A module promises. */
 __bpf_kfunc void lbm_set_reason(const char *reason__str)
 {
@@ -94,6 +117,15 @@ __bpf_kfunc void lbm_set_reason(const char *reason__str)
 		run->turn.reason = reason__str;
 }
 EXPORT_SYMBOL_GPL(lbm_set_reason);
+
+/* The reason that starts at @offset in a constant, as the verifier allows no variable one. */
+__bpf_kfunc void lbm_pick_reason(const char *reasons__str, u32 offset)
+{
+	struct lbm_run *run = spend(1 + offset / BYTES_PER_STEP);
+
+	if (run && reasons__str && strnlen(reasons__str, offset) == offset)
+		run->turn.reason = reasons__str + offset;
+}
 
 __bpf_kfunc u8 *lbm_get_state(const u32 rdwr_buf_size)
 {

@@ -38,7 +38,7 @@ static void report_subsys(const struct lbm_policy *policy, const struct lbm_subs
 static int report_filter(const struct lbm_policy *policy, const struct lbm_filter *filter,
 			 struct lbm_filter_report __user *to)
 {
-	struct lbm_filter_report *report __free(kfree) = kzalloc(sizeof(*report), GFP_KERNEL);
+	struct lbm_filter_report *report __free(kvfree) = kvzalloc(sizeof(*report), GFP_KERNEL);
 
 	if (!report)
 		return -ENOMEM;
@@ -52,8 +52,8 @@ static int report_filter(const struct lbm_policy *policy, const struct lbm_filte
 	report->last_fault = READ_ONCE(filter->last_fault);
 	report->label = filter->label;
 	strscpy(report->subsystem, filter->subsys->name);
-	strscpy_pad(report->last_reason, READ_ONCE(filter->last_reason) ?: "");
-	return copy_to_user(to, report, sizeof(*report)) ? -EFAULT : 0;
+	lbm_report_reasons(filter, report);
+	return copy_to_user(to, report, offsetof(typeof(*report), reasons[report->reason_count])) ? -EFAULT : 0;
 }
 
 int lbm_report(const struct lbm_policy *policy, struct lbm_query *query)

@@ -6,7 +6,9 @@
 
 BTF_KFUNCS_START(core_kfunc_ids)
 BTF_ID_FLAGS(func, lbm_copy_payload)
+BTF_ID_FLAGS(func, lbm_find_payload)
 BTF_ID_FLAGS(func, lbm_set_reason)
+BTF_ID_FLAGS(func, lbm_pick_reason)
 BTF_ID_FLAGS(func, lbm_get_state, KF_RET_NULL)
 BTF_ID_FLAGS(func, bpf_iter_lbm_new, KF_ITER_NEW)
 BTF_ID_FLAGS(func, bpf_iter_lbm_next, KF_ITER_NEXT | KF_RET_NULL)

@@ -47,6 +47,14 @@ struct lbm_run *lbm_run_use(u32 steps, bool valid);
 u32 lbm_run_read(struct lbm_run *run, u32 offset, void *to, u32 size);
 const char *lbm_turn_reason(const struct lbm_turn *turn);
 
+static inline size_t lbm_reason_length(const char *reason)
+{
+	size_t length = strnlen(reason, LBM_TEXT_SIZE - 1);
+	const char *end = memchr(reason, *LBM_REASON_END, length);
+
+	return end ? (size_t)(end - reason) : length;
+}
+
 static inline void lbm_run_fail(struct lbm_run *run, enum lbm_fault fault)
 {
 	if (!run->turn.fault)

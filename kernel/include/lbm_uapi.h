@@ -84,6 +84,13 @@ struct lbm_commit {
 	__u32 reserved;
 };
 
+#define LBM_MAX_REASONS 128
+
+struct lbm_reason_report {
+	__u64 dropped;
+	char text[LBM_TEXT_SIZE];
+};
+
 struct lbm_filter_report {
 	__u64 id;
 	__u64 packets;
@@ -92,10 +99,11 @@ struct lbm_filter_report {
 	__u32 prog_id;
 	__u32 budget;
 	__u32 last_fault;
-	__u32 reserved;
+	__u32 reason_count;
 	struct lbm_filter_label label;
 	char subsystem[LBM_SUBSYSTEM_SIZE];
 	char last_reason[LBM_TEXT_SIZE];
+	struct lbm_reason_report reasons[LBM_MAX_REASONS];
 };
 
 struct lbm_subsystem_report {

@@ -34,11 +34,15 @@ int command_build(int argc, char **argv)
 		else
 			filters_option(&filters, option, usage);
 	}
-	if (argc - optind != 1 || !path)
+	if (argc - optind + filters.expressions.count != 1 || !path)
 		die_of_usage(usage, "name one filter, and the output with -o");
 
-	refuse_to_overwrite(path, argv[optind]);
-	elf = filters_add(&filters, argv[optind]);
+	if (filters.expressions.count) {
+		elf = filters_add_expression(&filters, *filters.expressions.items);
+	} else {
+		refuse_to_overwrite(path, argv[optind]);
+		elf = filters_add(&filters, argv[optind]);
+	}
 	output = output_open(path);
 	while ((sent = sendfile(output.fd, elf, &offset, LBM_MAX_OBJECT_SIZE)))
 		if (sent < 0)

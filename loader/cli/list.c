@@ -6,7 +6,7 @@
 static const char usage[] =
 	"usage: lbm list [--json]\n\n"
 	"Shows each loaded filter, the packets that it judged and dropped, and\n"
-	"the reason for its latest drop. The source of a native filter is its module.\n";
+	"its drops by reason or rule. The source of a native filter is its module.\n";
 
 static json_t *describe(const struct lbm_filter_status *filter)
 {
@@ -20,6 +20,22 @@ static json_t *describe(const struct lbm_filter_status *filter)
 			 (json_int_t)filter->prog_id, "native", filter->native);
 }
 
+/* Also adds them to @all. */
+static json_t *describe_reasons(const struct lbm_snapshot *snapshot, size_t filter, json_t *all)
+{
+	json_t *reasons = need(json_array());
+	const char *text;
+	uint64_t dropped;
+
+	for (size_t i = 0; (text = lbm_snapshot_reason(snapshot, filter, i, &dropped)); i++)
+		json_array_append_new(reasons, json_pack("{so so sI}", "filter", json_text(lbm_snapshot_filter(snapshot, filter)->name),
+			"reason", json_text(text), "dropped", (json_int_t)dropped));
+	/* The table of filters says all that there is to say of a single one. */
+	if (json_array_size(reasons) > 1)
+		json_array_extend(all, reasons);
+	return reasons;
+}
+
 int command_list(int argc, char **argv)
 {
 	static const char *const columns[] = { "name",	      "subsystem", "wants",  "packets",
@@ -28,16 +44,25 @@ int command_list(int argc, char **argv)
 	bool json = wants_json(argc, argv, 0, usage);
 	struct lbm_snapshot *snapshot = take_snapshot();
 	const struct lbm_filter_status *filter;
-	json_t *rows = need(json_array());
+	json_t *rows = need(json_array()), *reasons = need(json_array());
 
-	for (size_t i = 0; (filter = lbm_snapshot_filter(snapshot, i)); i++)
-		json_array_append_new(rows, need(describe(filter)));
+	for (size_t i = 0; (filter = lbm_snapshot_filter(snapshot, i)); i++) {
+		json_t *row = need(describe(filter));
+
+		json_object_set_new(row, "reasons", describe_reasons(snapshot, i, reasons));
+		json_array_append_new(rows, row);
+	}
 	if (json)
 		print_json(json_incref(rows));
 	else if (json_array_size(rows))
 		print_table(rows, columns);
 	else
 		puts("No filters are loaded.");
+	if (!json && json_array_size(reasons)) {
+		putchar('\n');
+		print_table(reasons, (const char *const[]){ "filter", "dropped", "reason", NULL });
+	}
+	json_decref(reasons);
 	json_decref(rows);
 	lbm_snapshot_free(snapshot);
 	return EXIT_SUCCESS;

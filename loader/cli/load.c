@@ -21,7 +21,7 @@ int command_load(int argc, char **argv)
 
 	while ((option = getopt_long(argc, argv, FILTER_SHORT_OPTIONS "h", options, NULL)) != -1)
 		filters_option(&filters, option, usage);
-	if (optind == argc)
+	if (optind == argc && !filters.expressions.count)
 		die_of_usage(usage, "name a filter to load");
 
 	filters_open(&filters, argv + optind, argc - optind);

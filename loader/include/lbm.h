@@ -92,6 +92,9 @@ uint64_t lbm_snapshot_generation(const struct lbm_snapshot *snapshot);
 /* NULL past the last. */
 const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *snapshot,
 						    size_t index);
+/* A reason for which the filter at that index has dropped packets, and how many. */
+const char *lbm_snapshot_reason(const struct lbm_snapshot *snapshot, size_t filter, size_t index,
+				uint64_t *dropped);
 const struct lbm_subsystem_status *lbm_snapshot_subsystem(const struct lbm_snapshot *snapshot,
 							  size_t index);
 

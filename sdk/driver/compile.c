@@ -10,12 +10,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "rules.h"
 #include "tool.h"
 
 /* Both builds must give C's loose ends one meaning, or their verdicts could differ. */
 static const char *const common_flags[] = {
 	"-std=gnu17",
 	"-O2",
+	"-fbracket-depth=2048",
 	"-fwrapv",
 	"-fno-strict-aliasing",
 	"-fsigned-char",
@@ -115,7 +117,7 @@ int compile_filter(const char *path, const struct compile_options *options)
 	words_add(&flags, "-xc");
 	source = gather_source(input, options, &flags);
 	embed = text_of("-DLBM_SOURCE_FILE=\"/proc/self/fd/%d\"", source);
-	if (!run_clang((const char *[]){ "--target=bpf", "-mcpu=v3", "-g", "-Wall",
+	if (!run_clang((const char *[]){ "--target=bpf", options->long_jumps ? "-mcpu=v4" : "-mcpu=v3", "-g", "-Wall",
 					 "-Werror=return-type", "-Werror=uninitialized", embed,
 					 "-c", input, "-o", "-", NULL },
 		       &flags, STDIN_FILENO, elf))
@@ -124,6 +126,21 @@ int compile_filter(const char *path, const struct compile_options *options)
 	free(flags.items);
 	free(embed);
 	free(input);
+	return elf;
+}
+
+int compile_rules(const struct ruleset *rules, const char *name, bool every_packet)
+{
+	FILE *source = need(fdopen(scratch_file(), "w"));
+	char *path = text_of("/proc/self/fd/%d", fileno(source));
+	int elf;
+
+	rules_write_c(source, rules, name, every_packet);
+	if (fflush(source))
+		die("cannot write a scratch file: %s", strerror(errno));
+	elf = compile_filter(path, &(struct compile_options){ .long_jumps = true });
+	fclose(source);
+	free(path);
 	return elf;
 }
 

@@ -3,6 +3,7 @@
 #ifndef LBM_COMPILE_H
 #define LBM_COMPILE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A NULL-ended list of arguments. */
@@ -16,10 +17,16 @@ void words_add(struct words *words, const char *word);
 struct compile_options {
 	struct words includes;
 	struct words defines;
+	bool long_jumps;
 };
 
 /* From a filter's C file to its ELF, which has the source inside. */
 int compile_filter(const char *path, const struct compile_options *options);
+
+struct ruleset;
+
+/* From rules to an ELF with one filter, @name. With @every_packet it skips none. */
+int compile_rules(const struct ruleset *rules, const char *name, bool every_packet);
 
 /* From the source inside an ELF to a shared object for this machine. */
 int compile_native(const char *name, const void *source, size_t size);

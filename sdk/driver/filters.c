@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "filters.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -10,6 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <lbm/abi.h>
+#include <lbm/rules.h>
+
+#include "rules.h"
 #include "tool.h"
 
 #define PACKS "lib/lbm/packs/"
@@ -41,6 +46,9 @@ void filters_option(struct filters *filters, int option, const char *usage)
 		break;
 	case 'D':
 		words_add(&filters->compile.defines, optarg);
+		break;
+	case 'e':
+		words_add(&filters->expressions, optarg);
 		break;
 	case 'v':
 		filters->verbose = true;
@@ -83,7 +91,26 @@ static int open_pack(const char *name)
 	return fd;
 }
 
-static int open_file(const char *path, const struct compile_options *options)
+static unsigned int short_hash(const char *text)
+{
+	return lbm_rules_bucket(lbm_rules_hash_text(text, strlen(text)), 32);
+}
+
+/* 10-desk.rules gives 10_desk_rules. A name that loses more gets a hash, to stay its own. */
+static char *name_of_rules(const char *path)
+{
+	const char *file = basename(path);
+	char *name = need(strndup(file, LBM_NAME_SIZE - sizeof("_12345678")));
+	bool lossy = strcmp(name, file) != 0;
+
+	for (char *at = name; *at; at++) {
+		lossy |= !isalnum((unsigned char)*at) && !strchr("-_.", *at);
+		*at = isalnum((unsigned char)*at) ? (char)tolower(*at) : '_';
+	}
+	return lossy ? text_of("%s_%08x", name, short_hash(file)) : name;
+}
+
+static int open_file(const char *path, const struct filters *filters)
 {
 	const char *suffix = strrchr(path, '.');
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -93,27 +120,43 @@ static int open_file(const char *path, const struct compile_options *options)
 		die_of_unknown(path);
 	if (fd < 0 || fstat(fd, &status))
 		die("cannot read %s: %s", path, strerror(errno));
+	if (suffix && !strcasecmp(suffix, ".rules") && S_ISREG(status.st_mode)) {
+		close(fd);
+		return compile_rules(rules_read(path), name_of_rules(path), filters->every_packet);
+	}
 	if (!suffix || strcasecmp(suffix, ".c") != 0 || !S_ISREG(status.st_mode))
 		return fd;
 	close(fd);
 	if (status.st_size > MAX_SOURCE_SIZE)
 		die("%s is too large for a filter's source: the limit is %d MiB", path,
 		    MAX_SOURCE_SIZE >> 20);
-	return compile_filter(path, options);
+	return compile_filter(path, &filters->compile);
+}
+
+static int add_object(struct filters *filters, int fd, const char *source, bool is_name)
+{
+	filters->objects = need(
+		reallocarray(filters->objects, filters->count + 1, sizeof(struct lbm_object *)));
+	check(lbm_object_open(fd, source, is_name, &filters->objects[filters->count++]),
+	      filters->verbose);
+	return fd;
 }
 
 int filters_add(struct filters *filters, const char *argument)
 {
-	int fd = open_pack(argument);
-	bool is_pack = fd >= 0;
+	int pack = open_pack(argument);
 
-	if (!is_pack)
-		fd = open_file(argument, &filters->compile);
-	filters->objects = need(
-		reallocarray(filters->objects, filters->count + 1, sizeof(struct lbm_object *)));
-	check(lbm_object_open(fd, argument, is_pack, &filters->objects[filters->count++]),
-	      filters->verbose);
-	return fd;
+	return add_object(filters, pack >= 0 ? pack : open_file(argument, filters), argument, pack >= 0);
+}
+
+/* Named after its text, so that it replaces no other expression. */
+int filters_add_expression(struct filters *filters, const char *text)
+{
+	char *name = text_of("expression_%08x", short_hash(text));
+	int elf = compile_rules(rules_parse("expression", text, strlen(text)), name, filters->every_packet);
+
+	free(name);
+	return add_object(filters, elf, "expression", true);
 }
 
 static _Noreturn void die_of_setting(const struct filters *filters, const char *name)
@@ -148,6 +191,8 @@ void filters_open(struct filters *filters, char *const *arguments, int count)
 {
 	for (int i = 0; i < count; i++)
 		close(filters_add(filters, arguments[i]));
+	for (size_t i = 0; i < filters->expressions.count; i++)
+		close(filters_add_expression(filters, filters->expressions.items[i]));
 	for (size_t i = 0; i < filters->settings.count; i++)
 		apply_setting(filters, filters->settings.items[i]);
 }
@@ -158,6 +203,7 @@ void filters_close(struct filters *filters)
 		lbm_object_close(filters->objects[i]);
 	free(filters->objects);
 	free(filters->settings.items);
+	free(filters->expressions.items);
 	free(filters->compile.includes.items);
 	free(filters->compile.defines.items);
 }

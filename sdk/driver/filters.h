@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* FILTER arguments: a C file, a compiled ELF or a pack's name, and the options about them. */
+/* FILTER arguments: C, rules, a compiled ELF or a pack's name, and the options about them. */
 #ifndef LBM_FILTERS_H
 #define LBM_FILTERS_H
 
@@ -8,8 +8,9 @@
 
 #include "compile.h"
 
-#define COMPILE_SHORT_OPTIONS "D:I:"
-#define COMPILE_HELP                                              \
+#define COMPILE_SHORT_OPTIONS "D:I:e:"
+#define COMPILE_HELP \
+	"  -e EXPRESSION     a FILTER that drops the packets that match\n" \
 	"  -I FOLDER         look for a C file's headers there\n" \
 	"  -D NAME[=VALUE]   define a macro for a C file\n"
 
@@ -23,6 +24,8 @@
 struct filters {
 	struct compile_options compile;
 	struct words settings;
+	struct words expressions;
+	bool every_packet; /* rules are to judge even those that they cannot drop */
 	bool verbose;
 	struct lbm_object **objects;
 	size_t count;
@@ -34,7 +37,9 @@ void filters_option(struct filters *filters, int option, const char *usage);
 /* Adds one FILTER, and returns a descriptor of its ELF. */
 int filters_add(struct filters *filters, const char *argument);
 
-/* Adds each FILTER, and applies the settings. */
+int filters_add_expression(struct filters *filters, const char *text);
+
+/* Adds each FILTER and -e, and applies the settings. */
 void filters_open(struct filters *filters, char *const *arguments, int count);
 void filters_close(struct filters *filters);
 

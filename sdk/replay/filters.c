@@ -84,6 +84,7 @@ void replay_open_filters(struct replay *replay, char *const *arguments, int coun
 {
 	struct filters *opened = &replay->arguments;
 
+	opened->every_packet = true;
 	filters_open(opened, arguments, count);
 	check(lbm_check_unique_names(opened->objects, opened->count), false);
 	for (size_t i = 0; i < opened->count; i++)

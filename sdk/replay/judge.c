@@ -3,6 +3,13 @@
 #include "replay.h"
 
 /* Bytes that the capture did not keep are no ground for a drop. */
+static char *printable_reason(const char *reason)
+{
+	g_autofree char *alone = g_strndup(reason, lbm_reason_length(reason));
+
+	return printable(alone);
+}
+
 void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, const char *reason)
 {
 	if (fault == LBM_FAULT_UNREADABLE)
@@ -50,7 +57,7 @@ static enum verdict judge(struct replay *replay, struct packet *packet)
 			continue;
 		verdict = MAX(verdict, filter->verdict);
 		if (filter->verdict == VERDICT_DROP && !filter->frame_reason)
-			filter->frame_reason = printable(filter->reason);
+			filter->frame_reason = printable_reason(filter->reason);
 	}
 	return verdict;
 }

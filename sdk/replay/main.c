@@ -224,7 +224,7 @@ int main(int argc, char **argv)
 	}
 	if (job.packets_only && (argc - optind != 1 || job.copy_path))
 		die_of_usage(usage, "--packets takes a capture and nothing else");
-	if (!job.packets_only && argc - optind < 2)
+	if (!job.packets_only && argc - optind < (job.replay.arguments.expressions.count ? 1 : 2))
 		die_of_usage(usage, "name a capture and at least one filter");
 
 	job.path = argv[optind++];

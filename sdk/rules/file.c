@@ -5,7 +5,7 @@
 
 #include "parser.h"
 
-#define MAX_NAME (LBM_REASON_SIZE - 1)
+#define MAX_NAME 63
 
 static bool accept_name(struct parser *parser, const char **name)
 {

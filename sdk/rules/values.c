@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Types, ranges and absent fields: from what a rule says to plain expressions. */
 #include <inttypes.h>
+#include <lbm/abi.h>
 
 #include "parser.h"
 
@@ -262,6 +263,8 @@ struct node *contains(const struct parser *parser, struct value whole, struct va
 
 	if (whole.type == VALUE_TEXT) {
 		found = text_test(parser, OP_TEXT_HAS, whole, part);
+	} else if (whole.field->type == FIELD_PAYLOAD && part.bytes.size > LBM_MAX_NEEDLE) {
+		mistake(parser, part.span, "this is longer than the %d bytes that contains can look for", LBM_MAX_NEEDLE);
 	} else if (whole.field->type == FIELD_PAYLOAD) {
 		struct node *end = whole.length < 0 ? payload_length(whole) : node_binary(OP_ADD, whole.node, node_number(whole.length));
 

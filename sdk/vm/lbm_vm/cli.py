@@ -37,6 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     for option, name, meaning in (
         ("--load", "FILTER", "load this filter first"),
+        ("-e", "EXPRESSION", "load a filter that drops the packets that match"),
         ("--set", "NAME=VALUE", "set a parameter of the filters"),
         *((f"--{name}", "DEVICE", "plug this device in") for name in families()),
     ):
@@ -50,11 +51,12 @@ def _progress(text: str) -> None:
         print(f"lbm vm: {text}", file=sys.stderr)
 
 
-def _compiled(tree: Tree, name: str, scratch: Path) -> str:
+def _compiled(tree: Tree, name: str, scratch: Path, expression: str = "") -> str:
     """Compiling here is quicker, and a mistake shows before the boot."""
-    is_source = name.lower().endswith(".c")
+    is_source = name.lower().endswith((".c", ".rules"))
     output = Path(tempfile.mkdtemp(dir=scratch)) / f"{Path(name).stem}.o"
-    if subprocess.run([tree.lbm, "build", "-o", output, "--", name]).returncode:
+    source = [expression] if expression else ["--", name]
+    if subprocess.run([tree.lbm, "build", "-o", output, *source]).returncode:
         sys.exit(1)
     return str(output) if is_source else name
 
@@ -102,6 +104,8 @@ def _session(tree: Tree, options: argparse.Namespace, scratch: Path) -> int:
         for each in getattr(options, name)
     ]
     filters = [_compiled(tree, each, scratch) for each in options.load]
+    for expression in options.e:
+        filters.append(_compiled(tree, "expression.rules", scratch, f"-e{expression}"))
     _progress("booting" if has_kvm() else "booting, without KVM")
     with boot(tree, cached=bool(options.command)) as guest:
         guest.run(["modprobe", "-a", *(module.stem for module in tree.modules.glob("lbm_*.ko"))])
