@@ -19,6 +19,10 @@ struct __lbm_nfc {
 	__u64 time LBM_DOC("nanoseconds since boot, without suspend; in replay, the capture's");
 	__u8 direction LBM_DOC("LBM_TX to the controller, LBM_RX from it");
 	__u8 data[255] LBM_DOC("the payload, then zeros");
-};
+}
+/* clang-format off */
+LBM_PRESENT(nci.gid, nci.oid, "nfc.nci.mt")
+LBM_PRESENT(nci.conn_id, nci.conn_id, "!nfc.nci.mt");
+/* clang-format on */
 
 #endif
