@@ -17,10 +17,10 @@ def test_compiled_rules_agree_with_an_evaluator(scratch, seed):
 
 USB_FILTERS = [
     ("usb.pipe == USB_PIPE_INTERRUPT", "usb.transfer_type == 1"),
-    ("usb.direction == TX && usb.bRequest == 6", "usb.setup.bRequest == 6"),
+    ("usb.direction == TX && usb.bRequest == 6", "usb.setup_flag == 0 && frame[41] == 06"),
     ("usb.direction == RX && 8 < usb.actual_length", "usb.urb_type == 'C' && usb.urb_len > 8"),
     ("usb.direction == RX && usb.status < -1", "usb.urb_type == 'C' && usb.urb_status < -1"),
-    ("usb.data_length && usb.data[0:2] in {12:01, 09:02}", "frame[64:2] in {12:01, 09:02}"),
+    ("usb.data[0:2] in {12:01, 09:02}", "frame[64:2] == 12:01 || frame[64:2] == 09:02"),
     ("usb.data contains 00:09:04", "frame[64:] contains 00:09:04"),
 ]
 BT_FILTERS = [
@@ -34,33 +34,21 @@ BT_FILTERS = [
 
 
 def selected_alike(path, filters, scope):
-    options = [each for rule, _ in filters for each in ("-e", rule)]
-    ours = lbm("replay", path, *options).stdout
-    names = {rule: lbm_name(rule) for rule, _ in filters}
     total = 0
     for rule, display in filters:
         fields = ["-Y", f"({display}) && ({scope})", "-T", "fields", "-e", "frame.number"]
         theirs = run("tshark", "-r", path, *fields).stdout.split()
-        frames = [line.split()[1][:-1] for line in ours.splitlines() if names[rule] in line]
-        assert frames == theirs, rule
-        total += len(frames)
+        assert list(reasons(path, "-e", rule)) == list(map(int, theirs)), rule
+        total += len(theirs)
     assert total
 
 
-def lbm_name(rule):
-    """The filter that -e makes is named after a hash of the text."""
-    digest = 0
-    for byte in rule.encode():
-        digest = digest * 1099511628211 + byte
-    return f"expression_{digest * 0x9E3779B97F4A7C15 % 2**64 >> 32:08x}"
-
-
-@pytest.mark.parametrize("path", shared("captures/usb/usbmon-[kpl]*.pcapng"))
+@pytest.mark.parametrize("path", shared("captures/usb/usbmon-*.pcapng"))
 def test_usb_rules_select_as_tshark_does(path):
     selected_alike(path, USB_FILTERS, "usb.device_address != 1")
 
 
-@pytest.mark.parametrize("path", shared("captures/bt/[ah]*-[lm][gio][-nu]*[0gp].*"))
+@pytest.mark.parametrize("path", shared("captures/bt/*"))
 def test_bluetooth_rules_select_as_tshark_does(path):
     selected_alike(path, BT_FILTERS, "frame")
 
