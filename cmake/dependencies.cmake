@@ -6,6 +6,7 @@ pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(z3 REQUIRED IMPORTED_TARGET z3)
 
 # An unpacked libbpf's pkg-config file names the wrong prefix, and libwiretap has none.
 # The hint lets a plain `cmake` use the libbpf that ci/build unpacked.

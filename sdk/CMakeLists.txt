@@ -7,6 +7,9 @@ target_compile_definitions(lbm_driver PRIVATE
   LBM_CLANG="${LBM_CLANG}" LBM_ARCH_INCLUDE="${LBM_ARCH_INCLUDE}")
 target_link_libraries(lbm_driver PUBLIC PkgConfig::jansson)
 
+add_executable(lbmtool lbmtool/main.c)
+target_link_libraries(lbmtool lbm_driver)
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${LBM_LIBEXEC})
 set(kernel ${PROJECT_SOURCE_DIR}/kernel)
 
@@ -19,6 +22,10 @@ target_compile_options(lbm-replay PRIVATE -fno-strict-aliasing)
 target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap z PkgConfig::seccomp)
 target_link_options(lbm-replay PRIVATE
   -Wl,--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replay/exports.list)
+
+file(GLOB check_sources CONFIGURE_DEPENDS check/*.c)
+add_executable(lbm-check ${check_sources})
+target_link_libraries(lbm-check lbm_driver PkgConfig::glib PkgConfig::z3)
 
 add_executable(lbm-guest-agent vm/guest/agent.c vm/guest/devices.c)
 configure_file(vm/lbm-vm ${LBM_LIBEXEC}/lbm-vm COPYONLY)

@@ -18,6 +18,7 @@ static const struct command {
 	{ "status", command_status, "show the subsystems and their counters" },
 	{ "build", command_build, "compile a filter to an ELF file" },
 	{ "fields", command_fields, "show what filters can read" },
+	{ "check", NULL, "find rules that have no effect, or conflict" },
 	{ "replay", NULL, "judge a capture, with no root and no module" },
 	{ "vm", NULL, "try filters and devices in a throwaway guest" },
 };
