@@ -72,7 +72,8 @@ static void add_context(struct contexts *contexts, const char *path, const struc
 	if (contexts->count == MAX_CONTEXTS)
 		errx(1, "more than %d contexts", MAX_CONTEXTS);
 	context = &contexts->items[contexts->count++];
-	*context = (struct context){ lbm_context_subsystem(btf, id), btf, id, .documented = context };
+	*context =
+		(struct context){ lbm_context_subsystem(btf, id), btf, id, .documented = context };
 	if (lbm_fields_read(btf, context->subsystem, &context->fields) || !context->fields.count)
 		errx(1,
 		     "%s: struct " LBM_CONTEXT_PREFIX "%s may hold only integers, enums, arrays "

@@ -104,14 +104,19 @@ void write_rule_notes(FILE *out, const struct context *contexts, size_t count)
 			const struct btf_type *tag = btf__type_by_id(context->btf, id);
 			const char *what = name_of(context, tag), *subject, *condition;
 
-			if (!btf_is_decl_tag(tag) || tag->type != context->id || btf_decl_tag(tag)->component_idx >= 0)
+			if (!btf_is_decl_tag(tag) || tag->type != context->id ||
+			    btf_decl_tag(tag)->component_idx >= 0)
 				continue;
 			subject = strchr(what, ':');
 			condition = subject ? strchr(++subject, ':') : NULL;
 			if (!condition)
-				errx(1, "%s has a tag that is no note: %s", context->subsystem, what);
-			json_array_append_new(notes, json_pack("{ss ss% ss% ss}", "subsystem", context->subsystem,
-				"what", what, subject - what - 1, "subject", subject, condition - subject, "condition", condition + 1));
+				errx(1, "%s has a tag that is no note: %s", context->subsystem,
+				     what);
+			json_array_append_new(notes, json_pack("{ss ss% ss% ss}", "subsystem",
+							       context->subsystem, "what", what,
+							       subject - what - 1, "subject",
+							       subject, condition - subject,
+							       "condition", condition + 1));
 		}
 	}
 	json_dumpf(notes, out, JSON_INDENT(1));

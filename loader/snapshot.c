@@ -120,7 +120,8 @@ const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *s
 const char *lbm_snapshot_reason(const struct lbm_snapshot *snapshot, size_t filter, size_t index,
 				uint64_t *dropped)
 {
-	if (filter >= snapshot->query.filter_count || index >= snapshot->reports[filter].reason_count)
+	if (filter >= snapshot->query.filter_count ||
+	    index >= snapshot->reports[filter].reason_count)
 		return NULL;
 	*dropped = snapshot->reports[filter].reasons[index].dropped;
 	return snapshot->reports[filter].reasons[index].text;

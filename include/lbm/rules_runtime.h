@@ -16,32 +16,32 @@
 #define LBM_RULES_OPAQUE(variable) __asm__ volatile("" : "+r"(variable))
 
 /* &array[index], with a check that the verifier can follow. */
-#define LBM_RULES_AT(array, index)                                        \
-	({                                                                \
-		__u64 lbm_at = (index);                                   \
-		LBM_RULES_OPAQUE(lbm_at);                                 \
-		if (lbm_at >= sizeof(array) / sizeof(*(array)))           \
-			lbm_at = 0;                                       \
-		LBM_RULES_OPAQUE(lbm_at);                                 \
-		&(array)[lbm_at];                                         \
+#define LBM_RULES_AT(array, index)                              \
+	({                                                      \
+		__u64 lbm_at = (index);                         \
+		LBM_RULES_OPAQUE(lbm_at);                       \
+		if (lbm_at >= sizeof(array) / sizeof(*(array))) \
+			lbm_at = 0;                             \
+		LBM_RULES_OPAQUE(lbm_at);                       \
+		&(array)[lbm_at];                               \
 	})
 
 /* A bucket's rows are from @start[0] to @start[1], in the order of their rules. */
-#define LBM_RULES_SEARCH(rows, start, matches, best)                              \
-	({                                                                        \
-		const __u32 *lbm_start = (start);                                 \
-		__u32 lbm_row, lbm_best = (best);                                 \
-		if (lbm_start[0] != lbm_start[1])                                 \
-			lbm_for(lbm_row, lbm_start[0], lbm_start[1]) {            \
-				__auto_type row = LBM_RULES_AT(rows, lbm_row);    \
-				if (row->rule >= lbm_best)                        \
-					break;                                    \
-				if (matches(ctx, row)) {                          \
-					lbm_best = row->rule;                     \
-					break;                                    \
-				}                                                 \
-			}                                                         \
-		lbm_best;                                                         \
+#define LBM_RULES_SEARCH(rows, start, matches, best)                           \
+	({                                                                     \
+		const __u32 *lbm_start = (start);                              \
+		__u32 lbm_row, lbm_best = (best);                              \
+		if (lbm_start[0] != lbm_start[1])                              \
+			lbm_for(lbm_row, lbm_start[0], lbm_start[1]) {         \
+				__auto_type row = LBM_RULES_AT(rows, lbm_row); \
+				if (row->rule >= lbm_best)                     \
+					break;                                 \
+				if (matches(ctx, row)) {                       \
+					lbm_best = row->rule;                  \
+					break;                                 \
+				}                                              \
+			}                                                      \
+		lbm_best;                                                      \
 	})
 
 static __noinline __s64 lbm_rules_byte(__s64 offset)
@@ -49,10 +49,10 @@ static __noinline __s64 lbm_rules_byte(__s64 offset)
 	return (__u64)offset > 0xffffffff ? 0 : lbm_load_le(offset, 1);
 }
 
-#define lbm_rules_payload_has(from, to, bytes)                                    \
-	({                                                                        \
-		char lbm_bytes[] = bytes;                                         \
-		(bool)lbm_find_payload(from, to, lbm_bytes, sizeof(lbm_bytes) - 1);     \
+#define lbm_rules_payload_has(from, to, bytes)                                      \
+	({                                                                          \
+		char lbm_bytes[] = bytes;                                           \
+		(bool)lbm_find_payload(from, to, lbm_bytes, sizeof(lbm_bytes) - 1); \
 	})
 
 static __always_inline bool lbm_rules_find_text(const volatile char *text, __u32 size,
@@ -71,7 +71,8 @@ static __always_inline bool lbm_rules_find_text(const volatile char *text, __u32
 	return false;
 }
 
-#define lbm_rules_text_has(text, part) lbm_rules_find_text(text, sizeof(text), part, sizeof(part) - 1)
+#define lbm_rules_text_has(text, part) \
+	lbm_rules_find_text(text, sizeof(text), part, sizeof(part) - 1)
 
 struct lbm_rules_range {
 	__s64 low, high;
@@ -98,9 +99,9 @@ static __always_inline bool lbm_rules_in_ranges(__s64 value, const struct lbm_ru
 	return ranges[at].low <= value && value <= ranges[at].high;
 }
 
-#define lbm_rules_in(value, ...)                                                           \
-	({                                                                                 \
-		static const struct lbm_rules_range lbm_ranges[] = { __VA_ARGS__ };        \
+#define lbm_rules_in(value, ...)                                                                  \
+	({                                                                                        \
+		static const struct lbm_rules_range lbm_ranges[] = { __VA_ARGS__ };               \
 		lbm_rules_in_ranges(value, lbm_ranges, sizeof(lbm_ranges) / sizeof(*lbm_ranges)); \
 	})
 

@@ -53,7 +53,9 @@ static int report_filter(const struct lbm_policy *policy, const struct lbm_filte
 	report->label = filter->label;
 	strscpy(report->subsystem, filter->subsys->name);
 	lbm_report_reasons(filter, report);
-	return copy_to_user(to, report, offsetof(typeof(*report), reasons[report->reason_count])) ? -EFAULT : 0;
+	return copy_to_user(to, report, offsetof(typeof(*report), reasons[report->reason_count])) ?
+		       -EFAULT :
+		       0;
 }
 
 int lbm_report(const struct lbm_policy *policy, struct lbm_query *query)

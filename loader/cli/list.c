@@ -28,8 +28,11 @@ static json_t *describe_reasons(const struct lbm_snapshot *snapshot, size_t filt
 	uint64_t dropped;
 
 	for (size_t i = 0; (text = lbm_snapshot_reason(snapshot, filter, i, &dropped)); i++)
-		json_array_append_new(reasons, json_pack("{so so sI}", "filter", json_text(lbm_snapshot_filter(snapshot, filter)->name),
-			"reason", json_text(text), "dropped", (json_int_t)dropped));
+		json_array_append_new(
+			reasons,
+			json_pack("{so so sI}", "filter",
+				  json_text(lbm_snapshot_filter(snapshot, filter)->name), "reason",
+				  json_text(text), "dropped", (json_int_t)dropped));
 	/* The table of filters says all that there is to say of a single one. */
 	if (json_array_size(reasons) > 1)
 		json_array_extend(all, reasons);

@@ -28,7 +28,8 @@ static void print_help(FILE *out)
 	fputs("usage: lbm COMMAND [ARGUMENT...]\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
-	fputs("\nA FILTER is a .c file, a compiled ELF or a pack's name, such as usb/wellformed.\n"
+	fputs("\nA FILTER is a .c or .rules file, a compiled ELF, a pack's name such as\n"
+	      "usb/wellformed, or -e EXPRESSION.\n"
 	      "`lbm COMMAND --help` says more.\n",
 	      out);
 }

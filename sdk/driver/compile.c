@@ -117,9 +117,10 @@ int compile_filter(const char *path, const struct compile_options *options)
 	words_add(&flags, "-xc");
 	source = gather_source(input, options, &flags);
 	embed = text_of("-DLBM_SOURCE_FILE=\"/proc/self/fd/%d\"", source);
-	if (!run_clang((const char *[]){ "--target=bpf", options->long_jumps ? "-mcpu=v4" : "-mcpu=v3", "-g", "-Wall",
-					 "-Werror=return-type", "-Werror=uninitialized", embed,
-					 "-c", input, "-o", "-", NULL },
+	if (!run_clang((const char *[]){ "--target=bpf",
+					 options->long_jumps ? "-mcpu=v4" : "-mcpu=v3", "-g",
+					 "-Wall", "-Werror=return-type", "-Werror=uninitialized",
+					 embed, "-c", input, "-o", "-", NULL },
 		       &flags, STDIN_FILENO, elf))
 		die("%s does not compile", path);
 	close(source);

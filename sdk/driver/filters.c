@@ -146,14 +146,16 @@ int filters_add(struct filters *filters, const char *argument)
 {
 	int pack = open_pack(argument);
 
-	return add_object(filters, pack >= 0 ? pack : open_file(argument, filters), argument, pack >= 0);
+	return add_object(filters, pack >= 0 ? pack : open_file(argument, filters), argument,
+			  pack >= 0);
 }
 
 /* Named after its text, so that it replaces no other expression. */
 int filters_add_expression(struct filters *filters, const char *text)
 {
 	char *name = text_of("expression_%08x", short_hash(text));
-	int elf = compile_rules(rules_parse("expression", text, strlen(text)), name, filters->every_packet);
+	int elf = compile_rules(rules_parse("expression", text, strlen(text)), name,
+				filters->every_packet);
 
 	free(name);
 	return add_object(filters, elf, "expression", true);

@@ -9,9 +9,9 @@
 #include "compile.h"
 
 #define COMPILE_SHORT_OPTIONS "D:I:e:"
-#define COMPILE_HELP \
+#define COMPILE_HELP                                                       \
 	"  -e EXPRESSION     a FILTER that drops the packets that match\n" \
-	"  -I FOLDER         look for a C file's headers there\n" \
+	"  -I FOLDER         look for a C file's headers there\n"          \
 	"  -D NAME[=VALUE]   define a macro for a C file\n"
 
 #define FILTER_SHORT_OPTIONS COMPILE_SHORT_OPTIONS "v"

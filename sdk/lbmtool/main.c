@@ -69,20 +69,6 @@ static struct expression parse_expression(const char *path, const char *text, si
 	return (struct expression){ line, whole.subsystem->name };
 }
 
-static char *read_text(const char *path, size_t *size)
-{
-	char *text = need(calloc(1, RULES_MAX_SIZE + 2));
-	FILE *file = fopen(path, "re");
-
-	*size = file ? fread(text, 1, RULES_MAX_SIZE + 1, file) : 0;
-	if (!file || ferror(file))
-		die("cannot read %s: %s", path, strerror(errno));
-	if (*size > RULES_MAX_SIZE)
-		die("%s is too large: the limit is %d MiB", path, RULES_MAX_SIZE >> 20);
-	fclose(file);
-	return text;
-}
-
 static void write_text(const char *path, const char *before, size_t size, const char *line)
 {
 	struct output output = output_open(path);
@@ -156,7 +142,7 @@ static bool append_and_load(const char *name, const char *rule)
 	lock_folder(folder);
 	make_folder(drafts);
 	if (!access(path, F_OK) || errno != ENOENT)
-		before = read_text(path, &size);
+		before = rules_read_text(path, &size);
 	write_text(draft, before ?: "", size, rule);
 	loaded = run_lbm((char *[]){ "lbm", "load", "--", draft, NULL });
 	if (!loaded)
@@ -174,7 +160,7 @@ static bool load(const char *path, const char *subsystem, const struct word *cha
 		 const struct word *target)
 {
 	size_t size;
-	char *text = read_text(path, &size), *name, *rule;
+	char *text = rules_read_text(path, &size), *name, *rule;
 	struct expression expression = parse_expression(path, text, size);
 	bool loaded;
 

@@ -5,26 +5,42 @@
 /* A set up to this size is so many comparisons, which tables of like rules can share. */
 #define SMALL_SET 8
 
-struct operator {
+struct operator
+{
 	const char *text;
 	enum op op;
 	int level;
 };
 
 static const struct operator arithmetic[] = {
-	{ "|", OP_BIT_OR, 0 },	     { "^", OP_BIT_XOR, 1 }, { "&", OP_BIT_AND, 2 },  { "<<", OP_SHIFT_LEFT, 3 },
-	{ ">>", OP_SHIFT_RIGHT, 3 }, { "+", OP_ADD, 4 },     { "-", OP_SUBTRACT, 4 }, { "*", OP_MULTIPLY, 5 },
-	{ "/", OP_DIVIDE, 5 },	     { "%", OP_REMAINDER, 5 }, {},
+	{ "|", OP_BIT_OR, 0 },
+	{ "^", OP_BIT_XOR, 1 },
+	{ "&", OP_BIT_AND, 2 },
+	{ "<<", OP_SHIFT_LEFT, 3 },
+	{ ">>", OP_SHIFT_RIGHT, 3 },
+	{ "+", OP_ADD, 4 },
+	{ "-", OP_SUBTRACT, 4 },
+	{ "*", OP_MULTIPLY, 5 },
+	{ "/", OP_DIVIDE, 5 },
+	{ "%", OP_REMAINDER, 5 },
+	{},
 };
 
 static const struct operator comparisons[] = {
-	{ "==", OP_EQ }, { "!=", OP_NE }, { "<", OP_LT }, { "<=", OP_LE }, { ">", OP_GT }, { ">=", OP_GE }, {},
+	{ "==", OP_EQ },
+	{ "!=", OP_NE },
+	{ "<", OP_LT },
+	{ "<=", OP_LE },
+	{ ">", OP_GT },
+	{ ">=", OP_GE },
+	{},
 };
 
 static struct value parse_or(struct parser *parser);
 static struct value parse_arithmetic(struct parser *parser, int level);
 
-static const struct operator *operator_here(const struct parser *parser, const struct operator *operators)
+static const struct operator*
+	operator_here(const struct parser *parser, const struct operator* operators)
 {
 	while (operators->text && !is(parser, operators->text))
 		operators++;
@@ -39,22 +55,26 @@ static struct span since(const struct parser *parser, const char *start)
 static void descend(struct parser *parser)
 {
 	if (++parser->depth > RULES_MAX_DEPTH)
-		mistake(parser, parser->token.span, "this is nested deeper than the limit of %d", RULES_MAX_DEPTH);
+		mistake(parser, parser->token.span, "this is nested deeper than the limit of %d",
+			RULES_MAX_DEPTH);
 }
 
 static void count_terms(struct parser *parser, size_t terms, struct span span)
 {
 	parser->terms += terms;
 	if (parser->terms > RULES_MAX_TERMS)
-		mistake(parser, span, "this rule has more than the limit of %d terms; split it", RULES_MAX_TERMS);
+		mistake(parser, span, "this rule has more than the limit of %d terms; split it",
+			RULES_MAX_TERMS);
 }
 
 static void close_with(struct parser *parser, const char *symbol, struct span opening)
 {
 	if (accept(parser, symbol))
 		return;
-	if (parser->token.type == TOKEN_END || is(parser, "allow") || is(parser, "drop") || is(parser, "default"))
-		mistake(parser, opening, "this %c is never closed; add a %s", *opening.start, symbol);
+	if (parser->token.type == TOKEN_END || is(parser, "allow") || is(parser, "drop") ||
+	    is(parser, "default"))
+		mistake(parser, opening, "this %c is never closed; add a %s", *opening.start,
+			symbol);
 	mistake(parser, parser->token.span, "expected an operator or %s here", symbol);
 }
 
@@ -77,11 +97,17 @@ static struct value parse_slice(struct parser *parser, struct value whole)
 	if (accept(parser, ":")) {
 		length = parse_constant(parser, &given);
 		if (length < 1 || length > RULES_MAX_BYTES)
-			mistake(parser, given.span, "this is out of range: a slice's length is 1 to %d", RULES_MAX_BYTES);
+			mistake(parser, given.span,
+				"this is out of range: a slice's length is 1 to %d",
+				RULES_MAX_BYTES);
 	}
 	close_with(parser, "]", opening);
 	/* Each byte repeats the offset's calculation. */
-	count_terms(parser, (length + 2) * (offset.span.end - offset.span.start > 8 ? offset.span.end - offset.span.start : 1), offset.span);
+	count_terms(parser,
+		    (length + 2) * (offset.span.end - offset.span.start > 8 ?
+					    offset.span.end - offset.span.start :
+					    1),
+		    offset.span);
 	return value_slice(parser, whole, offset, length, since(parser, whole.span.start));
 }
 
@@ -106,7 +132,9 @@ static struct value parse_name(struct parser *parser)
 		nearest = nearest_name(name);
 		if (nearest && strcmp(nearest, name) != 0)
 			mistake(parser, span, "unknown name %s; did you mean %s?", name, nearest);
-		mistake(parser, span, "expected a field or a constant, not %s; `lbm fields` lists them, and a string needs quotes", name);
+		mistake(parser, span,
+			"expected a field or a constant, not %s; `lbm fields` lists them, and a string needs quotes",
+			name);
 	}
 	advance(parser);
 	return value.field && is(parser, "[") ? parse_slice(parser, value) : value;
@@ -121,14 +149,16 @@ static struct value parse_atom(struct parser *parser)
 	if (token.type == TOKEN_WORD)
 		return parse_name(parser);
 	if (token.type == TOKEN_END)
-		mistake(parser, (struct span){ parser->previous_end, parser->previous_end }, "the rule ends too early; expected a field or a constant");
+		mistake(parser, (struct span){ parser->previous_end, parser->previous_end },
+			"the rule ends too early; expected a field or a constant");
 	if (token.type == TOKEN_SYMBOL && !is(parser, "("))
 		mistake(parser, token.span, "expected a field or a constant here");
 	advance(parser);
 	if (token.type == TOKEN_NUMBER)
 		return value_of_number(token.number, token.span);
 	if (token.type != TOKEN_SYMBOL)
-		return (struct value){ VALUE_LITERAL, token.span, .bytes = token.bytes, .quoted = token.type == TOKEN_STRING };
+		return (struct value){ VALUE_LITERAL, token.span, .bytes = token.bytes,
+				       .quoted = token.type == TOKEN_STRING };
 	value = parse_or(parser);
 	close_with(parser, ")", token.span);
 	value.span = since(parser, token.span.start);
@@ -142,9 +172,11 @@ static struct value parse_unary(struct parser *parser)
 
 	descend(parser);
 	if (accept(parser, "-"))
-		value = value_calculate(parser, OP_SUBTRACT, value_of_number(0, sign), parse_unary(parser));
+		value = value_calculate(parser, OP_SUBTRACT, value_of_number(0, sign),
+					parse_unary(parser));
 	else if (accept(parser, "~"))
-		value = value_calculate(parser, OP_BIT_XOR, value_of_number(-1, sign), parse_unary(parser));
+		value = value_calculate(parser, OP_BIT_XOR, value_of_number(-1, sign),
+					parse_unary(parser));
 	else
 		value = parse_atom(parser);
 	parser->depth--;
@@ -155,12 +187,13 @@ static struct value parse_arithmetic(struct parser *parser, int level)
 {
 	unsigned int depth = parser->depth;
 	struct value value = parse_unary(parser);
-	const struct operator *operator;
+	const struct operator* operator;
 
-	while ((operator = operator_here(parser, arithmetic)) && operator->level >= level) {
+	while ((operator= operator_here(parser, arithmetic)) && operator->level >= level) {
 		descend(parser);
 		advance(parser);
-		value = value_calculate(parser, operator->op, value, parse_arithmetic(parser, operator->level + 1));
+		value = value_calculate(parser, operator->op, value,
+					parse_arithmetic(parser, operator->level + 1));
 	}
 	parser->depth = depth;
 	return value;
@@ -181,8 +214,10 @@ static struct node *in_ranges(struct node *subject, struct range *ranges, size_t
 	for (size_t i = 0; count <= SMALL_SET && i < count; i++) {
 		struct node *low = node_number(ranges[i].low), *high = node_number(ranges[i].high);
 
-		tests[i] = low->number == high->number ? node_binary(OP_EQ, subject, low) :
-			node_both(node_binary(OP_GE, subject, low), node_binary(OP_LE, subject, high));
+		tests[i] = low->number == high->number ?
+				   node_binary(OP_EQ, subject, low) :
+				   node_both(node_binary(OP_GE, subject, low),
+					     node_binary(OP_LE, subject, high));
 	}
 	if (count <= SMALL_SET)
 		return node_join(OP_OR, tests, count);
@@ -204,7 +239,8 @@ static struct range parse_range(struct parser *parser, struct value subject, str
 	if (low.node->op != OP_NUMBER)
 		mistake(parser, low.span, "a set holds only constants");
 	if (accept(parser, "..") && parse_constant(parser, &high) < low.node->number)
-		mistake(parser, since(parser, low.span.start), "this range is empty; put the lower number first");
+		mistake(parser, since(parser, low.span.start),
+			"this range is empty; put the lower number first");
 	check_range(parser, subject, low, 0);
 	check_range(parser, subject, high, 0);
 	return (struct range){ low.node->number, high.node->number };
@@ -230,13 +266,15 @@ static struct node *parse_set(struct parser *parser, struct value subject)
 		if (member.type == VALUE_LITERAL && subject.type >= VALUE_TEXT && !is(parser, ".."))
 			APPEND(tests, test_count, compare(parser, OP_EQ, subject, member));
 		else
-			APPEND(ranges, range_count, parse_range(parser, as_number(parser, subject), member));
+			APPEND(ranges, range_count,
+			       parse_range(parser, as_number(parser, subject), member));
 	} while (accept(parser, ","));
 	if (!is(parser, "}") && parser->token.type != TOKEN_END)
 		mistake(parser, parser->token.span, "expected a comma or } here");
 	close_with(parser, "}", opening);
 	if (range_count)
-		APPEND(tests, test_count, in_ranges(as_number(parser, subject).node, ranges, range_count));
+		APPEND(tests, test_count,
+		       in_ranges(as_number(parser, subject).node, ranges, range_count));
 	return node_join(OP_OR, tests, test_count);
 }
 
@@ -255,7 +293,7 @@ static struct value parse_comparison(struct parser *parser)
 {
 	struct value left = parse_arithmetic(parser, 0);
 	const char *start = left.span.start;
-	const struct operator *operator;
+	const struct operator* operator;
 	struct node **tests = NULL, *all = NULL;
 	size_t count = 0;
 
@@ -265,7 +303,7 @@ static struct value parse_comparison(struct parser *parser)
 		all = node_both(left.present, parse_set(parser, left));
 	else if (accept_not_in(parser))
 		all = node_both(left.present, node_not(parse_set(parser, left)));
-	while (!all && (operator = operator_here(parser, comparisons))) {
+	while (!all && (operator= operator_here(parser, comparisons))) {
 		struct value right;
 
 		advance(parser);
@@ -292,7 +330,8 @@ static struct value parse_not(struct parser *parser)
 	return value_of_condition(node_not(operand), since(parser, start));
 }
 
-static struct value parse_joined(struct parser *parser, enum op op, const char *symbol, const char *word,
+static struct value parse_joined(struct parser *parser, enum op op, const char *symbol,
+				 const char *word,
 				 struct value (*parse_part)(struct parser *parser))
 {
 	struct value first = parse_part(parser);

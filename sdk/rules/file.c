@@ -16,13 +16,17 @@ static bool accept_name(struct parser *parser, const char **name)
 		return false;
 	/* A name may have hyphens, which elsewhere subtract. */
 	if (token.type == TOKEN_WORD) {
-		ahead.at += strspn(ahead.at, "-_.0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
-		token.bytes = (struct bytes){ (const uint8_t *)token.span.start, ahead.at - token.span.start };
+		ahead.at +=
+			strspn(ahead.at,
+			       "-_.0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+		token.bytes = (struct bytes){ (const uint8_t *)token.span.start,
+					      ahead.at - token.span.start };
 	}
 	ahead.at += strspn(ahead.at, " \t");
 	if (*ahead.at++ != ':')
 		return false;
-	if (!token.bytes.size || token.bytes.size > MAX_NAME || memchr(token.bytes.data, 0, token.bytes.size))
+	if (!token.bytes.size || token.bytes.size > MAX_NAME ||
+	    memchr(token.bytes.data, 0, token.bytes.size))
 		mistake(parser, token.span, "a rule's name is 1 to %d bytes of text", MAX_NAME);
 	*name = need(strndup((const char *)token.bytes.data, token.bytes.size));
 	*parser = ahead;
@@ -61,7 +65,8 @@ static int parse_rule(struct parser *parser, struct rule *rule)
 static void parse_default(struct parser *parser, struct ruleset *rules)
 {
 	if (rules->default_line)
-		mistake(parser, parser->token.span, "there is a default already, on line %u; remove one", rules->default_line);
+		mistake(parser, parser->token.span,
+			"there is a default already, on line %u; remove one", rules->default_line);
 	rules->default_line = parser->token.line;
 	advance(parser);
 	rules->default_drops = accept(parser, "drop");
@@ -86,7 +91,8 @@ static void end_statement(struct parser *parser, bool had_verb)
 	if (!token->starts_line)
 		mistake(parser, token->span, "expected an operator here, such as == or &&");
 	if (had_verb)
-		mistake(parser, token->span, "is this a rule of its own, or the rest of the last? Begin it with drop, or with && or ||");
+		mistake(parser, token->span,
+			"is this a rule of its own, or the rest of the last? Begin it with drop, or with && or ||");
 }
 
 struct ruleset *rules_parse(const char *path, const char *text, size_t size)
@@ -99,10 +105,12 @@ struct ruleset *rules_parse(const char *path, const char *text, size_t size)
 	parser_start(&parser, path, text, size);
 	while (parser.token.type != TOKEN_END) {
 		struct rule rule = { .line = parser.token.line };
-		bool is_default = is(&parser, "default"), has_verb = !is_default && at_keyword(&parser);
+		bool is_default = is(&parser, "default"),
+		     has_verb = !is_default && at_keyword(&parser);
 
 		if (rules->count == RULES_MAX_RULES && !is_default)
-			mistake(&parser, parser.token.span, "a file has at most %d rules; split it", RULES_MAX_RULES);
+			mistake(&parser, parser.token.span, "a file has at most %d rules; split it",
+				RULES_MAX_RULES);
 		if (is_default) {
 			parse_default(&parser, rules);
 		} else {
@@ -112,30 +120,40 @@ struct ruleset *rules_parse(const char *path, const char *text, size_t size)
 		end_statement(&parser, has_verb);
 	}
 	if (!parser.subsystem)
-		die("%s %s, so it is about no subsystem; write a rule such as `drop usb.idVendor == 0x1234`", path,
-		    rules->count ? "names no field" : "has no rule");
+		die("%s %s, so it is about no subsystem; write a rule such as `drop usb.idVendor == 0x1234`",
+		    path, rules->count ? "names no field" : "has no rule");
 
 	rules->path = path;
 	rules->subsystem = parser.subsystem;
 	for (size_t i = 0; i < rules->count; i++)
 		if (directions[i])
-			rules->rules[i].condition =
-				node_both(node_binary(OP_EQ, node_field(rules->subsystem->direction), node_number(directions[i])),
-					  rules->rules[i].condition);
+			rules->rules[i].condition = node_both(
+				node_binary(OP_EQ, node_field(rules->subsystem->direction),
+					    node_number(directions[i])),
+				rules->rules[i].condition);
 	free(directions);
 	return rules;
 }
 
-struct ruleset *rules_read(const char *path)
+char *rules_read_text(const char *path, size_t *size)
 {
 	char *text = need(calloc(1, RULES_MAX_SIZE + 2));
 	FILE *file = fopen(path, "re");
-	size_t size = file ? fread(text, 1, RULES_MAX_SIZE + 1, file) : 0;
 
+	*size = file ? fread(text, 1, RULES_MAX_SIZE + 1, file) : 0;
 	if (!file || ferror(file))
 		die("cannot read %s: %s", path, strerror(errno));
-	if (size > RULES_MAX_SIZE)
-		die("%s is too large for a file of rules: the limit is %d MiB", path, RULES_MAX_SIZE >> 20);
+	if (*size > RULES_MAX_SIZE)
+		die("%s is too large for a file of rules: the limit is %d MiB", path,
+		    RULES_MAX_SIZE >> 20);
 	fclose(file);
+	return text;
+}
+
+struct ruleset *rules_read(const char *path)
+{
+	size_t size;
+	const char *text = rules_read_text(path, &size);
+
 	return rules_parse(path, text, size);
 }

@@ -10,8 +10,8 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 static const char *const symbols[] = {
-	"||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "..", "<", ">", "!", "|", "^", "&", "+",
-	"-",  "*",  "/",  "%",	"~",  "(",  ")",  "[",	"]",  "{", "}", ",", ":", ";",
+	"||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "..", "<", ">", "!", "|", "^", "&",
+	"+",  "-",  "*",  "/",	"%",  "~",  "(",  ")",	"[",  "]", "{", "}", ",", ":", ";",
 };
 
 static bool looking_at(const struct parser *parser, const char *text)
@@ -27,7 +27,8 @@ static struct span here(const struct parser *parser, size_t size)
 static void skip(struct parser *parser, const char *until)
 {
 	for (; parser->at < until; parser->at++)
-		parser->line += *parser->at == '\n' || (*parser->at == '\r' && parser->at[1] != '\n');
+		parser->line += *parser->at == '\n' ||
+				(*parser->at == '\r' && parser->at[1] != '\n');
 }
 
 static void skip_blanks(struct parser *parser)
@@ -45,7 +46,8 @@ static void skip_blanks(struct parser *parser)
 			skip(parser, at + strcspn(at, "\r\n"));
 		} else if (looking_at(parser, "/*")) {
 			if (!(at = strstr(at + 2, "*/")))
-				mistake(parser, here(parser, 2), "this comment has no end; close it with */");
+				mistake(parser, here(parser, 2),
+					"this comment has no end; close it with */");
 			skip(parser, at + 2);
 		} else {
 			return;
@@ -90,7 +92,8 @@ static void read_byte_string(struct parser *parser)
 
 	for (;; parser->at++) {
 		if (!is_hex_pair(parser->at) || is_word_character(parser->at[2]))
-			mistake(parser, here(parser, 1), "a byte is two hexadecimal digits, as in 00:1a:7d");
+			mistake(parser, here(parser, 1),
+				"a byte is two hexadecimal digits, as in 00:1a:7d");
 		add_byte(parser, bytes, hex_pair(parser->at));
 		parser->at += 2;
 		if (*parser->at != ':')
@@ -114,10 +117,12 @@ static uint8_t read_escape(struct parser *parser)
 /* Editors and documents put these in place of the plain ones. */
 static void refuse_typography(const struct parser *parser, struct span span)
 {
-	static const char *const quotes[] = { "\u201c", "\u201d", "\u201e", "\u2018", "\u2019", "\u00ab", "\u00bb" };
+	static const char *const quotes[] = { "\u201c", "\u201d", "\u201e", "\u2018",
+					      "\u2019", "\u00ab", "\u00bb" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++) {
-		const char *found = memmem(span.start, span.end - span.start, quotes[i], strlen(quotes[i]));
+		const char *found =
+			memmem(span.start, span.end - span.start, quotes[i], strlen(quotes[i]));
 
 		if (found)
 			mistake(parser, (struct span){ found, found + strlen(quotes[i]) },
@@ -133,7 +138,8 @@ static void read_string(struct parser *parser)
 	while (*parser->at != '"') {
 		if (strchr("\r\n", *parser->at)) {
 			refuse_typography(parser, (struct span){ start, parser->at });
-			mistake(parser, (struct span){ start, parser->at }, "this string has no end; close it with \"");
+			mistake(parser, (struct span){ start, parser->at },
+				"this string has no end; close it with \"");
 		}
 		add_byte(parser, bytes, *parser->at == '\\' ? read_escape(parser) : *parser->at++);
 	}
@@ -160,7 +166,8 @@ static void read_number(struct parser *parser)
 		mistake(parser, span, "this number is out of range: numbers have 64 bits");
 	/* lsusb prints vendor 0x0781 as 0781, and C would read 0644 as octal. */
 	if (!hex && *span.start == '0' && value > 7)
-		mistake(parser, span, "%.*s is ambiguous; write 0x%.*s or %llu", size, span.start, size, span.start, value);
+		mistake(parser, span, "%.*s is ambiguous; write 0x%.*s or %llu", size, span.start,
+			size, span.start, value);
 	parser->token.type = TOKEN_NUMBER;
 	parser->token.number = (int64_t)value;
 	parser->at = span.end;
@@ -198,13 +205,15 @@ void advance(struct parser *parser)
 	skip_blanks(parser);
 	at = parser->at;
 	parser->token = (struct token){ TOKEN_END, { at }, parser->line, parser->line != line };
-	if (!parser->brackets && is_hex_pair(at) && at[2] == ':' && isxdigit((unsigned char)at[3])) {
+	if (!parser->brackets && is_hex_pair(at) && at[2] == ':' &&
+	    isxdigit((unsigned char)at[3])) {
 		read_byte_string(parser);
 	} else if (isdigit((unsigned char)*at)) {
 		read_number(parser);
 	} else if (is_word_character(*at)) {
 		parser->token.type = TOKEN_WORD;
-		while (is_word_character(*parser->at) || (*parser->at == '.' && is_word_character(parser->at[1])))
+		while (is_word_character(*parser->at) ||
+		       (*parser->at == '.' && is_word_character(parser->at[1])))
 			parser->at++;
 	} else if (*at == '"') {
 		read_string(parser);
@@ -223,7 +232,8 @@ void parser_start(struct parser *parser, const char *path, const char *text, siz
 		parser->at += strlen(BYTE_ORDER_MARK);
 	parser->source = (struct span){ parser->at, text + size };
 	if (nul)
-		die("%s is not plain text: it has NUL bytes, as UTF-16 does; save it as UTF-8", path);
+		die("%s is not plain text: it has NUL bytes, as UTF-16 does; save it as UTF-8",
+		    path);
 	advance(parser);
 	parser->token.starts_line = true;
 }

@@ -61,7 +61,8 @@ struct node *node_field(const struct field *field)
 
 struct node *node_not(struct node *operand)
 {
-	return operand->op == OP_NUMBER ? node_number(!operand->number) : node_new((struct node){ OP_NOT, operand });
+	return operand->op == OP_NUMBER ? node_number(!operand->number) :
+					  node_new((struct node){ OP_NOT, operand });
 }
 
 struct node *node_binary(enum op op, struct node *left, struct node *right)
@@ -90,5 +91,6 @@ struct node *node_join(enum op op, struct node **nodes, size_t count)
 {
 	if (count < 2)
 		return count ? nodes[0] : node_number(op == OP_AND);
-	return node_binary(op, node_join(op, nodes, count / 2), node_join(op, nodes + count / 2, count - count / 2));
+	return node_binary(op, node_join(op, nodes, count / 2),
+			   node_join(op, nodes + count / 2, count - count / 2));
 }

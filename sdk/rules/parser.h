@@ -97,20 +97,22 @@ struct value value_of_number(int64_t number, struct span span);
 struct value value_of_condition(struct node *condition, struct span span);
 struct value as_number(const struct parser *parser, struct value value);
 struct node *as_condition(const struct parser *parser, struct value value);
-struct value value_slice(const struct parser *parser, struct value whole, struct value offset, int64_t length,
-			 struct span span);
-struct value value_calculate(const struct parser *parser, enum op op, struct value left, struct value right);
-struct node *compare(const struct parser *parser, enum op op, struct value left, struct value right);
+struct value value_slice(const struct parser *parser, struct value whole, struct value offset,
+			 int64_t length, struct span span);
+struct value value_calculate(const struct parser *parser, enum op op, struct value left,
+			     struct value right);
+struct node *compare(const struct parser *parser, enum op op, struct value left,
+		     struct value right);
 struct node *contains(const struct parser *parser, struct value whole, struct value part);
 void check_range(const struct parser *parser, struct value value, struct value constant, int slack);
 
-#define APPEND(array, count, item)                                                         \
-	do {                                                                               \
-		__typeof__(item) appended = (item); \
-\
-		if (!((count) & ((count) - 1)))                                            \
+#define APPEND(array, count, item)                                                              \
+	do {                                                                                    \
+		__typeof__(item) appended = (item);                                             \
+                                                                                                \
+		if (!((count) & ((count) - 1)))                                                 \
 			(array) = need(reallocarray(array, 2 * (count) + 1, sizeof(appended))); \
-		(array)[(count)++] = appended; \
+		(array)[(count)++] = appended;                                                  \
 	} while (0)
 
 #endif

@@ -121,9 +121,11 @@ struct ruleset {
 /* @path names the text in messages. */
 struct ruleset *rules_parse(const char *path, const char *text, size_t size);
 struct ruleset *rules_read(const char *path);
+char *rules_read_text(const char *path, size_t *size);
 
 /* Writes a C filter. With @every_packet it asks for those too that it could never drop. */
-void rules_write_c(FILE *out, const struct ruleset *rules, const char *filter_name, bool every_packet);
+void rules_write_c(FILE *out, const struct ruleset *rules, const char *filter_name,
+		   bool every_packet);
 
 /* What an operator from OP_EQ on gives for two numbers. */
 int64_t rules_calculate(enum op op, int64_t left, int64_t right);

@@ -41,7 +41,8 @@ static struct subsystem *subsystem_named(const char *name)
 
 static void add_field(struct field *field, const json_t *row)
 {
-	const char *type = text_in(row, "type"), *path = text_in(row, "same_as") ?: text_in(row, "name");
+	const char *type = text_in(row, "type"),
+		   *path = text_in(row, "same_as") ?: text_in(row, "name");
 	unsigned int size = json_integer_value(json_object_get(row, "size"));
 	bool is_signed = *type == 's';
 
@@ -149,7 +150,8 @@ const char *nearest_name(const char *name)
 		consider(&guess, name, fields[i].member, fields[i].name);
 	}
 	json_object_foreach(constants, constant, value)
-		consider(&guess, name, constant + strlen(OWN_PREFIX), constant + strlen(OWN_PREFIX));
+		consider(&guess, name, constant + strlen(OWN_PREFIX),
+			 constant + strlen(OWN_PREFIX));
 	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
 		consider(&guess, name, keywords[i], keywords[i]);
 	return guess.name;
@@ -161,7 +163,8 @@ static bool is_within(const struct field *field, const char *path, size_t length
 }
 
 /* @members is "FIRST LAST". */
-static void set_presence(const struct subsystem *subsystem, const char *members, struct node *condition)
+static void set_presence(const struct subsystem *subsystem, const char *members,
+			 struct node *condition)
 {
 	const char *last = strchr(members, ' ') + 1;
 	size_t from = field_count, to = 0;
@@ -192,7 +195,8 @@ static void take_note(struct subsystem *subsystem, const json_t *note)
 	if (!strcmp(what, "present"))
 		set_presence(subsystem, text_in(note, "subject"), condition);
 	else if (!strcmp(what, "kind"))
-		APPEND(subsystem->kinds, subsystem->kind_count, ((struct kind){ text_in(note, "subject"), condition }));
+		APPEND(subsystem->kinds, subsystem->kind_count,
+		       ((struct kind){ text_in(note, "subject"), condition }));
 	else if (!strcmp(what, "spared"))
 		subsystem->spared = condition;
 }

@@ -5,13 +5,17 @@
 
 #include "parser.h"
 
-#define SHOW(value) (int)((value).span.end - (value).span.start > 60 ? 60 : (value).span.end - (value).span.start), (value).span.start
+#define SHOW(value)                                                                                \
+	(int)((value).span.end - (value).span.start > 60 ? 60 :                                    \
+							   (value).span.end - (value).span.start), \
+		(value).span.start
 
 static const char *type_name(struct value value)
 {
 	static const char *const names[] = {
-		[VALUE_NUMBER] = "a number", [VALUE_CONDITION] = "a condition", [VALUE_LITERAL] = "a byte string",
-		[VALUE_TEXT] = "text", [VALUE_SLICE] = "bytes",
+		[VALUE_NUMBER] = "a number",	   [VALUE_CONDITION] = "a condition",
+		[VALUE_LITERAL] = "a byte string", [VALUE_TEXT] = "text",
+		[VALUE_SLICE] = "bytes",
 	};
 
 	return value.quoted ? "a string" : names[value.type];
@@ -19,13 +23,16 @@ static const char *type_name(struct value value)
 
 static struct span both_spans(struct value left, struct value right)
 {
-	return left.span.start < right.span.start ? (struct span){ left.span.start, right.span.end } :
-						    (struct span){ right.span.start, left.span.end };
+	return left.span.start < right.span.start ?
+		       (struct span){ left.span.start, right.span.end } :
+		       (struct span){ right.span.start, left.span.end };
 }
 
 static struct value number_value(struct node *node, struct node *present, struct span span)
 {
-	return (struct value){ VALUE_NUMBER, span, node, present, .min = INT64_MIN, .max = INT64_MAX };
+	return (struct value){
+		VALUE_NUMBER, span, node, present, .min = INT64_MIN, .max = INT64_MAX
+	};
 }
 
 struct value value_of_number(int64_t number, struct span span)
@@ -40,7 +47,9 @@ struct value value_of_condition(struct node *condition, struct span span)
 
 struct value value_of_field(struct parser *parser, const struct field *field, struct span span)
 {
-	struct value value = { VALUE_NUMBER, span, node_field(field), .field = field, .min = field->min, .max = field->max };
+	struct value value = { VALUE_NUMBER,	  span,
+			       node_field(field), .field = field,
+			       .min = field->min, .max = field->max };
 
 	if (parser->subsystem && parser->subsystem != field->subsystem)
 		mistake(parser, span,
@@ -66,11 +75,13 @@ static struct node *payload_length(struct value slice)
 
 static struct node *byte_of(struct value slice, int64_t index)
 {
-	struct node *offset = index ? node_binary(OP_ADD, slice.node, node_number(index)) : slice.node;
+	struct node *offset = index ? node_binary(OP_ADD, slice.node, node_number(index)) :
+				      slice.node;
 
 	if (slice.field->type == FIELD_PAYLOAD)
 		return node_new((struct node){ OP_PAYLOAD, offset, .field = slice.field });
-	return node_new((struct node){ OP_ELEMENT, .number = offset->number, .field = slice.field });
+	return node_new(
+		(struct node){ OP_ELEMENT, .number = offset->number, .field = slice.field });
 }
 
 /* Bytes make a number in the order that they are written in. */
@@ -82,14 +93,23 @@ struct value as_number(const struct parser *parser, struct value value)
 	if (value.type == VALUE_NUMBER || value.type == VALUE_CONDITION)
 		return value;
 	if (value.type == VALUE_TEXT || value.quoted)
-		mistake(parser, value.span, "%.*s is %s, where a number is needed%s", SHOW(value), type_name(value),
-			value.quoted ? "; write a number without quotes" : "; compare it with a string in quotes");
+		mistake(parser, value.span, "%.*s is %s, where a number is needed%s", SHOW(value),
+			type_name(value),
+			value.quoted ? "; write a number without quotes" :
+				       "; compare it with a string in quotes");
 	if (size < 0 || size > 8)
-		mistake(parser, value.span, "%.*s is too long for a number; take up to 8 bytes, as in [0:2]", SHOW(value));
+		mistake(parser, value.span,
+			"%.*s is too long for a number; take up to 8 bytes, as in [0:2]",
+			SHOW(value));
 	for (int64_t i = 0; i < size; i++) {
-		struct node *byte = value.type == VALUE_SLICE ? byte_of(value, i) : node_number(value.bytes.data[i]);
+		struct node *byte = value.type == VALUE_SLICE ? byte_of(value, i) :
+								node_number(value.bytes.data[i]);
 
-		number.node = i ? node_binary(OP_BIT_OR, node_binary(OP_SHIFT_LEFT, number.node, node_number(8)), byte) : byte;
+		number.node =
+			i ? node_binary(OP_BIT_OR,
+					node_binary(OP_SHIFT_LEFT, number.node, node_number(8)),
+					byte) :
+			    byte;
 	}
 	if (value.type == VALUE_SLICE && size < 8) {
 		number.min = 0;
@@ -103,7 +123,8 @@ struct node *as_condition(const struct parser *parser, struct value value)
 	struct node *test = value.node;
 
 	if (value.type == VALUE_LITERAL)
-		mistake(parser, value.span, "%s is no condition; compare a field with it", type_name(value));
+		mistake(parser, value.span, "%s is no condition; compare a field with it",
+			type_name(value));
 	if (value.type == VALUE_TEXT)
 		test = node_not(node_new((struct node){ OP_TEXT_IS, .field = value.field }));
 	else if (value.type == VALUE_SLICE && value.length < 0)
@@ -124,37 +145,47 @@ static struct value payload_slice(struct value slice, struct value offset)
 	if (fixed)
 		slice.present = node_binary(OP_GE, length, node_binary(OP_ADD, slice.node, room));
 	else
-		slice.present = node_both(offset.present,
-					  node_both(node_binary(OP_GE, slice.node, node_number(0)),
-						    node_binary(OP_LE, slice.node, node_binary(OP_SUBTRACT, length, room))));
+		slice.present =
+			node_both(offset.present,
+				  node_both(node_binary(OP_GE, slice.node, node_number(0)),
+					    node_binary(OP_LE, slice.node,
+							node_binary(OP_SUBTRACT, length, room))));
 	return slice;
 }
 
-struct value value_slice(const struct parser *parser, struct value whole, struct value offset, int64_t length,
-			 struct span span)
+struct value value_slice(const struct parser *parser, struct value whole, struct value offset,
+			 int64_t length, struct span span)
 {
-	struct value slice = { VALUE_SLICE, span, .present = whole.present, .field = whole.field, .length = length };
+	struct value slice = { VALUE_SLICE, span, .present = whole.present, .field = whole.field,
+			       .length = length };
 	int64_t size = whole.field->type == FIELD_PAYLOAD ? INT32_MAX : whole.field->size;
 
 	if (whole.type == VALUE_NUMBER)
-		mistake(parser, span, "%s is a number, and has no bytes to index; use & and >>", whole.field->name);
+		mistake(parser, span, "%s is a number, and has no bytes to index; use & and >>",
+			whole.field->name);
 	offset = as_number(parser, offset);
 	slice.node = offset.node;
 	if (whole.field->type == FIELD_PAYLOAD && offset.node->op != OP_NUMBER)
 		return payload_slice(slice, offset);
 	if (offset.node->op != OP_NUMBER)
-		mistake(parser, offset.span, "an offset into %s must be constant", whole.field->name);
-	if (offset.node->number > size - length || offset.node->number < (whole.field->type == FIELD_PAYLOAD ? -size : 0))
-		mistake(parser, span, "this is out of range: %s has at most %" PRId64 " bytes", whole.field->name, size);
+		mistake(parser, offset.span, "an offset into %s must be constant",
+			whole.field->name);
+	if (offset.node->number > size - length ||
+	    offset.node->number < (whole.field->type == FIELD_PAYLOAD ? -size : 0))
+		mistake(parser, span, "this is out of range: %s has at most %" PRId64 " bytes",
+			whole.field->name, size);
 	if (whole.field->type == FIELD_PAYLOAD)
 		return payload_slice(slice, offset);
 	/* Text is padded with zeros, so a slice lies within it if its last byte is not one. */
 	if (whole.type == VALUE_TEXT)
-		slice.present = node_both(slice.present, node_binary(OP_NE, byte_of(slice, length - 1), node_number(0)));
+		slice.present =
+			node_both(slice.present,
+				  node_binary(OP_NE, byte_of(slice, length - 1), node_number(0)));
 	return slice;
 }
 
-struct value value_calculate(const struct parser *parser, enum op op, struct value left, struct value right)
+struct value value_calculate(const struct parser *parser, enum op op, struct value left,
+			     struct value right)
 {
 	bool known;
 
@@ -163,10 +194,11 @@ struct value value_calculate(const struct parser *parser, enum op op, struct val
 	known = right.node->op == OP_NUMBER;
 	if (known && !right.node->number && (op == OP_DIVIDE || op == OP_REMAINDER))
 		mistake(parser, right.span, "this divides by zero");
-	if (known && (uint64_t)right.node->number > 63 && (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT))
+	if (known && (uint64_t)right.node->number > 63 &&
+	    (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT))
 		mistake(parser, right.span, "this is out of range: a shift is by 0 to 63 bits");
-	return number_value(node_binary(op, left.node, right.node), node_both(left.present, right.present),
-			    both_spans(left, right));
+	return number_value(node_binary(op, left.node, right.node),
+			    node_both(left.present, right.present), both_spans(left, right));
 }
 
 /* @slack lets an ordering name the number just outside, as in `x < 256`. */
@@ -174,13 +206,15 @@ void check_range(const struct parser *parser, struct value value, struct value c
 {
 	int64_t number = constant.node->number;
 
-	if (constant.node->op == OP_NUMBER &&
-	    ((number < value.min && number + slack < value.min) || (number > value.max && number - slack > value.max)))
-		mistake(parser, constant.span, "%.*s is out of range: %.*s is %" PRId64 " to %" PRId64 " (0x%" PRIx64 ")",
+	if (constant.node->op == OP_NUMBER && ((number < value.min && number + slack < value.min) ||
+					       (number > value.max && number - slack > value.max)))
+		mistake(parser, constant.span,
+			"%.*s is out of range: %.*s is %" PRId64 " to %" PRId64 " (0x%" PRIx64 ")",
 			SHOW(constant), SHOW(value), value.min, value.max, value.max);
 }
 
-static struct node *compare_numbers(const struct parser *parser, enum op op, struct value left, struct value right)
+static struct node *compare_numbers(const struct parser *parser, enum op op, struct value left,
+				    struct value right)
 {
 	int slack = op != OP_EQ && op != OP_NE;
 
@@ -188,14 +222,18 @@ static struct node *compare_numbers(const struct parser *parser, enum op op, str
 	right = as_number(parser, right);
 	check_range(parser, left, right, slack);
 	check_range(parser, right, left, slack);
-	return node_both(node_both(left.present, right.present), node_binary(op, left.node, right.node));
+	return node_both(node_both(left.present, right.present),
+			 node_binary(op, left.node, right.node));
 }
 
-static struct node *text_test(const struct parser *parser, enum op op, struct value text, struct value literal)
+static struct node *text_test(const struct parser *parser, enum op op, struct value text,
+			      struct value literal)
 {
-	if (literal.bytes.size >= text.field->size || memchr(literal.bytes.data, 0, literal.bytes.size))
-		mistake(parser, literal.span, "this is out of range: %s is at most %u bytes, none of them 0", text.field->name,
-			text.field->size - 1);
+	if (literal.bytes.size >= text.field->size ||
+	    memchr(literal.bytes.data, 0, literal.bytes.size))
+		mistake(parser, literal.span,
+			"this is out of range: %s is at most %u bytes, none of them 0",
+			text.field->name, text.field->size - 1);
 	return node_new((struct node){ op, .field = text.field, .bytes = literal.bytes });
 }
 
@@ -206,18 +244,24 @@ static struct node *bytes_equal(struct value slice, int64_t at, struct value oth
 
 	for (size_t i = 0; i < size; i++)
 		tests[i] = node_binary(OP_EQ, byte_of(slice, at + (int64_t)i),
-				       other.type == VALUE_SLICE ? byte_of(other, (int64_t)i) : node_number(other.bytes.data[i]));
+				       other.type == VALUE_SLICE ?
+					       byte_of(other, (int64_t)i) :
+					       node_number(other.bytes.data[i]));
 	return node_join(OP_AND, tests, size);
 }
 
-static struct node *slice_equals(const struct parser *parser, struct value slice, struct value other)
+static struct node *slice_equals(const struct parser *parser, struct value slice,
+				 struct value other)
 {
 	int64_t size = other.type == VALUE_SLICE ? other.length : (int64_t)other.bytes.size;
 
 	if (size < 0 || (slice.length >= 0 && slice.length != size))
-		mistake(parser, both_spans(slice, other), "%.*s and %.*s differ in length; a slice is [offset:length]",
-			SHOW(slice), SHOW(other));
-	return node_both(slice.length < 0 ? node_binary(OP_EQ, payload_length(slice), node_number(size)) : NULL,
+		mistake(parser, both_spans(slice, other),
+			"%.*s and %.*s differ in length; a slice is [offset:length]", SHOW(slice),
+			SHOW(other));
+	return node_both(slice.length < 0 ?
+				 node_binary(OP_EQ, payload_length(slice), node_number(size)) :
+				 NULL,
 			 bytes_equal(slice, 0, other, size));
 }
 
@@ -230,11 +274,14 @@ struct node *compare(const struct parser *parser, enum op op, struct value left,
 {
 	struct node *equal;
 
-	if (!is_sequence(left) || !is_sequence(right) || (op != OP_EQ && op != OP_NE && left.type != VALUE_TEXT))
+	if (!is_sequence(left) || !is_sequence(right) ||
+	    (op != OP_EQ && op != OP_NE && left.type != VALUE_TEXT))
 		return compare_numbers(parser, op, left, right);
 	if (op != OP_EQ && op != OP_NE)
-		mistake(parser, both_spans(left, right), "text has no order; use ==, != or contains");
-	if (left.type < right.type || (left.type == right.type && right.length < 0 && left.length >= 0))
+		mistake(parser, both_spans(left, right),
+			"text has no order; use ==, != or contains");
+	if (left.type < right.type ||
+	    (left.type == right.type && right.length < 0 && left.length >= 0))
 		return compare(parser, op, right, left);
 
 	if (left.type == VALUE_TEXT && right.type == VALUE_TEXT)
@@ -244,9 +291,11 @@ struct node *compare(const struct parser *parser, enum op op, struct value left,
 	else if (left.type == VALUE_SLICE && right.type != VALUE_TEXT)
 		equal = slice_equals(parser, left, right);
 	else
-		mistake(parser, both_spans(left, right), "cannot compare %s with %s; compare a field with a constant",
+		mistake(parser, both_spans(left, right),
+			"cannot compare %s with %s; compare a field with a constant",
 			type_name(left), type_name(right));
-	return node_both(node_both(left.present, right.present), op == OP_EQ ? equal : node_not(equal));
+	return node_both(node_both(left.present, right.present),
+			 op == OP_EQ ? equal : node_not(equal));
 }
 
 struct node *contains(const struct parser *parser, struct value whole, struct value part)
@@ -255,20 +304,29 @@ struct node *contains(const struct parser *parser, struct value whole, struct va
 	size_t count = 0;
 
 	if (whole.type != VALUE_TEXT && whole.type != VALUE_SLICE)
-		mistake(parser, whole.span, "%.*s is %s; only text and bytes contain anything", SHOW(whole), type_name(whole));
-	if (part.type == VALUE_NUMBER && part.node->op == OP_NUMBER && (uint64_t)part.node->number <= UINT8_MAX)
-		part.bytes = (struct bytes){ memset(need(calloc(1, 2)), (int)part.node->number, 1), 1 };
+		mistake(parser, whole.span, "%.*s is %s; only text and bytes contain anything",
+			SHOW(whole), type_name(whole));
+	if (part.type == VALUE_NUMBER && part.node->op == OP_NUMBER &&
+	    (uint64_t)part.node->number <= UINT8_MAX)
+		part.bytes =
+			(struct bytes){ memset(need(calloc(1, 2)), (int)part.node->number, 1), 1 };
 	if (!part.bytes.size)
-		mistake(parser, part.span, "contains takes a string, a byte string or one byte, and not an empty one");
+		mistake(parser, part.span,
+			"contains takes a string, a byte string or one byte, and not an empty one");
 
 	if (whole.type == VALUE_TEXT) {
 		found = text_test(parser, OP_TEXT_HAS, whole, part);
 	} else if (whole.field->type == FIELD_PAYLOAD && part.bytes.size > LBM_MAX_NEEDLE) {
-		mistake(parser, part.span, "this is longer than the %d bytes that contains can look for", LBM_MAX_NEEDLE);
+		mistake(parser, part.span,
+			"this is longer than the %d bytes that contains can look for",
+			LBM_MAX_NEEDLE);
 	} else if (whole.field->type == FIELD_PAYLOAD) {
-		struct node *end = whole.length < 0 ? payload_length(whole) : node_binary(OP_ADD, whole.node, node_number(whole.length));
+		struct node *end = whole.length < 0 ? payload_length(whole) :
+						      node_binary(OP_ADD, whole.node,
+								  node_number(whole.length));
 
-		found = node_new((struct node){ OP_PAYLOAD_HAS, whole.node, end, .bytes = part.bytes });
+		found = node_new(
+			(struct node){ OP_PAYLOAD_HAS, whole.node, end, .bytes = part.bytes });
 	} else {
 		for (; count + part.bytes.size <= (size_t)whole.length; count++)
 			places[count] = bytes_equal(whole, (int64_t)count, part, part.bytes.size);

@@ -7,7 +7,8 @@
 static bool find_fact(const struct node *facts, const struct field *field, int64_t *value)
 {
 	if (facts->op == OP_AND)
-		return find_fact(facts->left, field, value) || find_fact(facts->right, field, value);
+		return find_fact(facts->left, field, value) ||
+		       find_fact(facts->right, field, value);
 	*value = facts->right->number;
 	return facts->left->field == field;
 }
@@ -42,8 +43,9 @@ static bool is_known(const struct node *node, const struct node *facts, int64_t 
 
 static bool could_drop(const struct ruleset *rules, struct node *kind_facts, int direction)
 {
-	struct node *facts = node_both(
-		kind_facts, node_binary(OP_EQ, node_field(rules->subsystem->direction), node_number(direction)));
+	struct node *facts =
+		node_both(kind_facts, node_binary(OP_EQ, node_field(rules->subsystem->direction),
+						  node_number(direction)));
 
 	for (size_t i = 0; i < rules->count; i++) {
 		int64_t matches;

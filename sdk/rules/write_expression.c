@@ -59,7 +59,8 @@ void write_number(FILE *out, int64_t number)
 static void write_ranges(FILE *out, const struct node *node)
 {
 	for (size_t i = 0; i < node->range_count || (i & (i - 1)); i++) {
-		const struct range *range = &node->ranges[i < node->range_count ? i : node->range_count - 1];
+		const struct range *range =
+			&node->ranges[i < node->range_count ? i : node->range_count - 1];
 
 		fputc('{', out);
 		write_number(out, range->low);
@@ -76,7 +77,8 @@ static bool write_cell(struct printer *printer, const struct node *test, bool re
 	bool is_equality = test->op == OP_EQ || test->op == OP_TEXT_IS;
 
 	if (clause) {
-		APPEND(clause->cells, clause->cell_count, ((struct cell){ test, required && is_equality }));
+		APPEND(clause->cells, clause->cell_count,
+		       ((struct cell){ test, required && is_equality }));
 		return true;
 	}
 	if (!printer->varies || !printer->varies[printer->next_cell++])
@@ -87,8 +89,8 @@ static bool write_cell(struct printer *printer, const struct node *test, bool re
 
 static void write_node(struct printer *printer, const struct node *node, bool required);
 
-static void write_operand(struct printer *printer, const struct node *node, const struct node *operand,
-			  bool required)
+static void write_operand(struct printer *printer, const struct node *node,
+			  const struct node *operand, bool required)
 {
 	bool compares = node->op >= OP_EQ && node->op <= OP_GE;
 
@@ -101,7 +103,8 @@ static void write_operand(struct printer *printer, const struct node *node, cons
 
 bool is_payload_in_context(const struct node *node)
 {
-	return node->op == OP_PAYLOAD && node->left->op == OP_NUMBER && (uint64_t)node->left->number < node->field->size;
+	return node->op == OP_PAYLOAD && node->left->op == OP_NUMBER &&
+	       (uint64_t)node->left->number < node->field->size;
 }
 
 static void write_node(struct printer *printer, const struct node *node, bool required)
@@ -113,14 +116,16 @@ static void write_node(struct printer *printer, const struct node *node, bool re
 		return;
 	}
 	if (node->op == OP_TEXT_SAME) {
-		fprintf(out, "lbm_streq(ctx->%s, ctx->%s)", node->left->field->member, node->right->field->member);
+		fprintf(out, "lbm_streq(ctx->%s, ctx->%s)", node->left->field->member,
+			node->right->field->member);
 		return;
 	}
 	for (const char *at = templates[node->op]; *at; at++) {
 		if (*at != '%')
 			fputc(*at, out);
 		else if (*++at == '1' || *at == '2')
-			write_operand(printer, node, *at == '1' ? node->left : node->right, required);
+			write_operand(printer, node, *at == '1' ? node->left : node->right,
+				      required);
 		else if (*at == 'f')
 			fprintf(out, "ctx->%s", node->field->member);
 		else if (*at == 'n')

@@ -21,7 +21,9 @@ static void add_clause(struct clauses *clauses, size_t rule, const struct node *
 
 static size_t count_alternatives(const struct node *node)
 {
-	return node->op == OP_OR ? count_alternatives(node->left) + count_alternatives(node->right) : 1;
+	return node->op == OP_OR ?
+		       count_alternatives(node->left) + count_alternatives(node->right) :
+		       1;
 }
 
 /* A long list of alternatives is as good as so many rules. Each needs @given too. */
@@ -30,7 +32,8 @@ static void split(struct clauses *clauses, size_t rule, struct node *given, stru
 	if (node->op == OP_OR) {
 		split(clauses, rule, given, node->left);
 		split(clauses, rule, given, node->right);
-	} else if (node->op == OP_AND && (node->right->op == OP_AND || count_alternatives(node->right) >= TABLE_ROWS)) {
+	} else if (node->op == OP_AND &&
+		   (node->right->op == OP_AND || count_alternatives(node->right) >= TABLE_ROWS)) {
 		split(clauses, rule, node_both(given, node->left), node->right);
 	} else {
 		add_clause(clauses, rule, node_both(given, node));
@@ -40,7 +43,8 @@ static void split(struct clauses *clauses, size_t rule, struct node *given, stru
 /* Writes the tables, and returns how many. What is in none stays in @chain, in order. */
 static size_t write_tables(FILE *out, const struct ruleset *rules, struct clauses *chain)
 {
-	size_t *group_of = need(calloc(chain->count + 1, sizeof(*group_of))), group_count = 0, tables = 0, kept = 0;
+	size_t *group_of = need(calloc(chain->count + 1, sizeof(*group_of))), group_count = 0,
+	       tables = 0, kept = 0;
 	struct clauses *groups = need(calloc(chain->count + 1, sizeof(*groups)));
 	json_t *shapes = need(json_object());
 
@@ -55,7 +59,8 @@ static size_t write_tables(FILE *out, const struct ruleset *rules, struct clause
 	}
 	for (size_t g = 0; g < group_count; g++) {
 		if (groups[g].count >= TABLE_ROWS && tables < MAX_TABLES) {
-			write_table(out, rules->subsystem->name, tables++, groups[g].items, groups[g].count);
+			write_table(out, rules->subsystem->name, tables++, groups[g].items,
+				    groups[g].count);
 			groups[g].count = 0;
 		}
 		free(groups[g].items);
@@ -81,9 +86,11 @@ static void write_decide(FILE *out, const struct ruleset *rules)
 		fprintf(out, "%zu,", rules->rules[i].drops ? offset + 1 : 0);
 		offset += strlen(rules->rules[i].name) + 1;
 	}
-	fprintf(out, "};\nstatic __noinline int decide(__u32 rule)\n{\n"
-		     "\t__u32 at = LBM_RULES_AT(name_at, rule)[0];\n\n"
-		     "\tif (!at)\n\t\treturn LBM_ALLOW;\n\tswitch (rule / %d) {\n", NAMES_PER_STRING);
+	fprintf(out,
+		"};\nstatic __noinline int decide(__u32 rule)\n{\n"
+		"\t__u32 at = LBM_RULES_AT(name_at, rule)[0];\n\n"
+		"\tif (!at)\n\t\treturn LBM_ALLOW;\n\tswitch (rule / %d) {\n",
+		NAMES_PER_STRING);
 	for (size_t i = 0; i < rules->count; i++) {
 		const char *name = rules->rules[i].name;
 
@@ -92,7 +99,8 @@ static void write_decide(FILE *out, const struct ruleset *rules)
 		write_string(out, (struct bytes){ (const uint8_t *)name, strlen(name) });
 		fputs(" LBM_REASON_END\n", out);
 		if ((i + 1) % NAMES_PER_STRING == 0 || i + 1 == rules->count)
-			fputs(", at - 1); __asm__ volatile(\"\" :: \"i\"(__COUNTER__)); break;\n", out);
+			fputs(", at - 1); __asm__ volatile(\"\" :: \"i\"(__COUNTER__)); break;\n",
+			      out);
 	}
 	fputs("\t}\n\treturn LBM_DROP;\n}\n", out);
 }
@@ -138,17 +146,20 @@ static void write_verdict(FILE *out, bool drops, const char *name)
 	}
 }
 
-static void write_chain(FILE *out, const struct ruleset *rules, const struct clauses *chain, bool has_tables)
+static void write_chain(FILE *out, const struct ruleset *rules, const struct clauses *chain,
+			bool has_tables)
 {
 	write_gate(out, chain);
-	for (const struct clause *clause = chain->items; clause < chain->items + chain->count; clause++) {
+	for (const struct clause *clause = chain->items; clause < chain->items + chain->count;
+	     clause++) {
 		fputs("\tif (", out);
 		write_expression(out, clause->condition);
 		fputs(") {\n", out);
 		if (has_tables)
 			fprintf(out, "\t\tif (best < %zu)\n\t\t\tgoto unmatched;\n", clause->rule);
 		fputs("\t\treturn ", out);
-		write_verdict(out, rules->rules[clause->rule].drops, rules->rules[clause->rule].name);
+		write_verdict(out, rules->rules[clause->rule].drops,
+			      rules->rules[clause->rule].name);
 		fputs(";\n\t}\n\tLBM_RULES_REREAD();\n", out);
 	}
 	fputs("unmatched:\n", out);
@@ -156,7 +167,8 @@ static void write_chain(FILE *out, const struct ruleset *rules, const struct cla
 		fputs("\tif (best != LBM_RULES_NONE)\n\t\treturn decide(best);\n", out);
 }
 
-void rules_write_c(FILE *out, const struct ruleset *rules, const char *filter_name, bool every_packet)
+void rules_write_c(FILE *out, const struct ruleset *rules, const char *filter_name,
+		   bool every_packet)
 {
 	struct clauses chain = {};
 	size_t tables;

@@ -26,7 +26,8 @@ static bool is_same(const struct cell *a, const struct cell *b)
 {
 	/* The parser ends each string with a NUL, and refuses one within. */
 	if (is_text(a))
-		return !strcmp((const char *)a->test->bytes.data ?: "", (const char *)b->test->bytes.data ?: "");
+		return !strcmp((const char *)a->test->bytes.data ?: "",
+			       (const char *)b->test->bytes.data ?: "");
 	return a->test->right->number == b->test->right->number;
 }
 
@@ -43,9 +44,11 @@ static __u32 bucket_of(const struct table *table, const struct clause *row)
 		const struct node *test = row->cells[c].test;
 
 		if (is_key(table, c))
-			key = lbm_rules_mix(key, is_text(&row->cells[c]) ?
-					lbm_rules_hash_text((const char *)test->bytes.data, test->bytes.size) :
-					(__u64)test->right->number);
+			key = lbm_rules_mix(
+				key, is_text(&row->cells[c]) ?
+					     lbm_rules_hash_text((const char *)test->bytes.data,
+								 test->bytes.size) :
+					     (__u64)test->right->number);
 	}
 	return lbm_rules_bucket(key, table->bits);
 }
@@ -115,10 +118,12 @@ static void write_lookup(const struct table *table, const char *subsystem)
 	FILE *out = table->out;
 	size_t n = table->number;
 
-	fprintf(out, "static __noinline bool matches_%zu(const struct __lbm_%s *ctx, const struct row_%zu *row)\n{\n\treturn ",
+	fprintf(out,
+		"static __noinline bool matches_%zu(const struct __lbm_%s *ctx, const struct row_%zu *row)\n{\n\treturn ",
 		n, subsystem, n);
 	write_row_test(out, table->rows, table->varies);
-	fprintf(out, ";\n}\nstatic __noinline __u32 table_%zu(const struct __lbm_%s *ctx, __u32 best)\n{\n\t__u64 key = 0;\n",
+	fprintf(out,
+		";\n}\nstatic __noinline __u32 table_%zu(const struct __lbm_%s *ctx, __u32 best)\n{\n\t__u64 key = 0;\n",
 		n, subsystem);
 	for (size_t c = 0; c < table->columns; c++) {
 		const struct cell *cell = &table->rows->cells[c];
@@ -128,12 +133,14 @@ static void write_lookup(const struct table *table, const char *subsystem)
 		fputs("\tkey = lbm_rules_mix(key, ", out);
 		/* A longer text is in no row, wherever it leads. */
 		if (is_text(cell))
-			fprintf(out, "lbm_rules_hash_text(ctx->%s, %zu)", cell->test->field->member, longest_text(table, c));
+			fprintf(out, "lbm_rules_hash_text(ctx->%s, %zu)", cell->test->field->member,
+				longest_text(table, c));
 		else
 			write_expression(out, cell->test->left);
 		fputs(");\n", out);
 	}
-	fprintf(out, "\treturn LBM_RULES_SEARCH(rows_%zu, starts_%zu + lbm_rules_bucket(key, %u), matches_%zu, best);\n}\n",
+	fprintf(out,
+		"\treturn LBM_RULES_SEARCH(rows_%zu, starts_%zu + lbm_rules_bucket(key, %u), matches_%zu, best);\n}\n",
 		n, n, table->bits, n);
 }
 

@@ -33,7 +33,8 @@ char *take_shape(struct clause *clause);
 void write_row_test(FILE *out, const struct clause *clause, const bool *varies);
 
 /* write_table.c: defines table_@number(ctx, best), the first matching rule if it is before best. */
-void write_table(FILE *out, const char *subsystem, size_t number, struct clause *rows, size_t count);
+void write_table(FILE *out, const char *subsystem, size_t number, struct clause *rows,
+		 size_t count);
 
 /* wants.c: the last argument of LBM_FILTER. */
 void write_wants(FILE *out, const struct ruleset *rules);

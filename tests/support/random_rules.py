@@ -83,8 +83,9 @@ class Maker(random.Random):
         if self.random() < 0.15:
             return f"-{text}", lifted(lambda a: wrapped(-a), meaning)
         if self.random() < 0.1:
-            return f"usb.data[{text} + 0]", lambda p: (
-                None if meaning(p) is None else (piece(p, meaning(p), 1) or [None])[0]
+            return (
+                f"usb.data[{text} + 0]",
+                lambda p: None if meaning(p) is None else (piece(p, meaning(p), 1) or [None])[0],
             )
         sign, function = self.choice(list(ARITHMETIC.items()))
         other = self.constant() if self.random() < 0.6 else self.number(depth - 1)
