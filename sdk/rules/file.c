@@ -125,7 +125,7 @@ struct ruleset *rules_parse(const char *path, const char *text, size_t size)
 
 	rules->path = path;
 	rules->subsystem = parser.subsystem;
-	for (size_t i = 0; i < rules->count; i++)
+	for (size_t i = 0; i < direction_count; i++)
 		if (directions[i])
 			rules->rules[i].condition = node_both(
 				node_binary(OP_EQ, node_field(rules->subsystem->direction),

@@ -106,13 +106,14 @@ struct node *compare(const struct parser *parser, enum op op, struct value left,
 struct node *contains(const struct parser *parser, struct value whole, struct value part);
 void check_range(const struct parser *parser, struct value value, struct value constant, int slack);
 
-#define APPEND(array, count, item)                                                              \
-	do {                                                                                    \
-		__typeof__(item) appended = (item);                                             \
-                                                                                                \
-		if (!((count) & ((count) - 1)))                                                 \
-			(array) = need(reallocarray(array, 2 * (count) + 1, sizeof(appended))); \
-		(array)[(count)++] = appended;                                                  \
+#define APPEND(array, count, item)                                                     \
+	do {                                                                           \
+		__typeof__(item) appended = (item);                                    \
+                                                                                       \
+		if (!((count) & ((count) - 1)))                                        \
+			(array) = need(reallocarray(array, 2 * (count) + 1,            \
+						    sizeof(__typeof__(appended)[1]))); \
+		(array)[(count)++] = appended;                                         \
 	} while (0)
 
 #endif

@@ -97,7 +97,7 @@ struct value as_number(const struct parser *parser, struct value value)
 			type_name(value),
 			value.quoted ? "; write a number without quotes" :
 				       "; compare it with a string in quotes");
-	if (size < 0 || size > 8)
+	if (size < 1 || size > 8)
 		mistake(parser, value.span,
 			"%.*s is too long for a number; take up to 8 bytes, as in [0:2]",
 			SHOW(value));

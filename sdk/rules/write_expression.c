@@ -121,9 +121,12 @@ static void write_node(struct printer *printer, const struct node *node, bool re
 		return;
 	}
 	for (const char *at = templates[node->op]; *at; at++) {
-		if (*at != '%')
+		if (*at != '%') {
 			fputc(*at, out);
-		else if (*++at == '1' || *at == '2')
+			continue;
+		}
+		at++;
+		if (*at == '1' || *at == '2')
 			write_operand(printer, node, *at == '1' ? node->left : node->right,
 				      required);
 		else if (*at == 'f')
