@@ -52,6 +52,13 @@ def test_drops_are_counted_by_rule(bench, rules):
     assert bench.filters()["my_rules"]["wants"] == "tx bulk"
 
 
+def test_dozens_of_searches_in_text_load(bench, rules):
+    gadget = bench.plug_gadget("G29")
+    bench.load(rules("".join(f'drop r{n}: usb.serial contains "G{n}"\n' for n in range(10, 50))))
+    bench.transfer(gadget.node, "bulk", 2, b"x")
+    assert (gadget.got(2), set(drops(bench))) == ([], {"r29"})
+
+
 def test_one_serial_among_ten_thousand_works_behind_a_hub(bench, rules, scratch):
     text = "".join(f'drop r{n}: usb.serial == "S{n}"\n' for n in range(9999))
     bench.load(rules(text + 'allow usb.serial == "DISK"\ndefault drop'))

@@ -3,14 +3,7 @@
 
 #include "../codes.h"
 
-/* What is wrong, or NULL. */
-typedef const char *problem;
-
-#define REQUIRE(condition, text)     \
-	do {                         \
-		if (!(condition))    \
-			return text; \
-	} while (0)
+#include "../../require.h"
 
 #define L2CAP_HEADER 4
 

@@ -3,14 +3,7 @@
 
 #include <lbm_helpers.h>
 
-/* What is wrong, or NULL. */
-typedef const char *problem;
-
-#define REQUIRE(condition, text)     \
-	do {                         \
-		if (!(condition))    \
-			return text; \
-	} while (0)
+#include "../../require.h"
 
 /* As lbm_nfc_opcode() gives them. */
 enum {

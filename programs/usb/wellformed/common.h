@@ -3,14 +3,7 @@
 
 #include <lbm_helpers.h>
 
-/* What is wrong, or NULL. */
-typedef const char *problem;
-
-#define REQUIRE(condition, text)     \
-	do {                         \
-		if (!(condition))    \
-			return text; \
-	} while (0)
+#include "../../require.h"
 
 #define STATUS_TYPE_PTM 1
 #define MAX_CONFIGURATIONS 8 /* that the kernel reads */

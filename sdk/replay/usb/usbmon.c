@@ -3,38 +3,10 @@
 #include <wiretap/wtap.h>
 
 #include "transfer.h"
+#include "usbmon.h"
 
 #define SHORT_HEADER 48
 #define ROOT_HUB_ADDRESS 1
-
-/* libwiretap has put these in our byte order. */
-struct header {
-	u64 id;
-	char event;
-	u8 pipe;
-	u8 endpoint;
-	u8 address;
-	u16 bus;
-	char no_setup;
-	char no_data;
-	u64 seconds;
-	s32 microseconds;
-	s32 status;
-	u32 length;
-	u32 captured;
-	union {
-		u8 setup[8];
-		struct {
-			s32 error_count;
-			u32 frames;
-		};
-	};
-	/* In the long header only: */
-	s32 interval;
-	s32 start_frame;
-	u32 flags;
-	u32 frames_captured;
-};
 
 struct frame_header {
 	s32 status;
@@ -62,9 +34,9 @@ static void decode_frames(const u8 *bytes, u32 count, struct transfer *transfer)
 bool decode_usbmon(const struct frame *frame, struct transfer *transfer)
 {
 	bool long_header = frame->encapsulation == WTAP_ENCAP_USB_LINUX_MMAPPED;
-	u32 used = long_header ? sizeof(struct header) : SHORT_HEADER;
+	u32 used = long_header ? sizeof(struct usbmon_record) : SHORT_HEADER;
 	struct urb *urb = &transfer->urb;
-	struct header header = {};
+	struct usbmon_record header = {};
 
 	if (frame->size < used)
 		return false;
@@ -85,7 +57,7 @@ bool decode_usbmon(const struct frame *frame, struct transfer *transfer)
 	transfer->endpoint = header.endpoint;
 	transfer->root_hub = header.address == ROOT_HUB_ADDRESS;
 	if (header.pipe == LBM_USB_PIPE_CONTROL && !header.no_setup && header.event == 'S')
-		transfer_set_setup(transfer, header.setup);
+		transfer_set_setup(transfer, (const u8 *)&header.setup);
 	urb->unlinked = header.status;
 	urb->transfer_flags = header.flags;
 	urb->transfer_buffer_length = header.length;

@@ -4,40 +4,13 @@
 
 #include "scan.h"
 #include "text.h"
-#include "usb/packet.h"
+#include "usbmon.h"
 
 #define FRAMES_SHOWN 5
 #define CLOCK_PERIOD 4096000000ULL /* microseconds */
 
-struct record {
-	u64 id;
-	char event;
-	u8 pipe;
-	u8 endpoint;
-	u8 address;
-	u16 bus;
-	char no_setup;
-	char no_data;
-	u64 seconds;
-	s32 microseconds;
-	s32 status;
-	u32 length;
-	u32 captured;
-	union {
-		struct usb_ctrlrequest setup;
-		struct {
-			s32 error_count;
-			u32 frames;
-		};
-	};
-	s32 interval;
-	s32 start_frame;
-	u32 flags;
-	u32 frames_captured;
-};
-
 /* Up to the address's first colon, which is enough to tell this format from others. */
-static u64 scan_start(struct scanner *line, struct record *record)
+static u64 scan_start(struct scanner *line, struct usbmon_record *record)
 {
 	u64 stamp;
 
@@ -51,7 +24,7 @@ static u64 scan_start(struct scanner *line, struct record *record)
 }
 
 /* Returns whether it names a bus, as only 1u does. */
-static bool scan_address(struct scanner *line, struct record *record)
+static bool scan_address(struct scanner *line, struct usbmon_record *record)
 {
 	u64 bus = 0, address = scan_unsigned(line, 10, UINT16_MAX), endpoint;
 	bool has_bus;
@@ -71,7 +44,7 @@ static bool scan_address(struct scanner *line, struct record *record)
 	return has_bus;
 }
 
-static void scan_setup(struct scanner *line, struct record *record)
+static void scan_setup(struct scanner *line, struct usbmon_record *record)
 {
 	record->no_setup = 0;
 	record->setup.bRequestType = scan_unsigned(line, 16, UINT8_MAX);
@@ -81,7 +54,7 @@ static void scan_setup(struct scanner *line, struct record *record)
 	record->setup.wLength = htole16(scan_unsigned(line, 16, UINT16_MAX));
 }
 
-static void scan_setup_or_status(struct scanner *line, struct record *record)
+static void scan_setup_or_status(struct scanner *line, struct usbmon_record *record)
 {
 	s32 *const extras[] = { &record->interval, &record->start_frame, &record->error_count };
 
@@ -98,7 +71,7 @@ static void scan_setup_or_status(struct scanner *line, struct record *record)
 }
 
 /* Returns the sum of their lengths. */
-static u32 scan_frames(struct scanner *line, struct record *record, GByteArray *bytes)
+static u32 scan_frames(struct scanner *line, struct usbmon_record *record, GByteArray *bytes)
 {
 	u32 total = 0;
 
@@ -117,7 +90,7 @@ static u32 scan_frames(struct scanner *line, struct record *record, GByteArray *
 	return total;
 }
 
-static void scan_data(struct scanner *line, struct record *record, GByteArray *bytes)
+static void scan_data(struct scanner *line, struct usbmon_record *record, GByteArray *bytes)
 {
 	record->length = scan_unsigned(line, 10, U32_MAX);
 	record->no_data = scan_optional(line, "=") ? 0 : '-';
@@ -140,13 +113,13 @@ static bool claims(const char *text)
 {
 	struct scanner line = { text };
 
-	scan_start(&line, &(struct record){});
+	scan_start(&line, &(struct usbmon_record){});
 	return !line.failed;
 }
 
 static bool parse(const char *text, struct frame *frame, GByteArray *bytes)
 {
-	struct record record = { .no_setup = '-' };
+	struct usbmon_record record = { .no_setup = '-' };
 	struct scanner line = { text };
 	bool is_1u, has_frames;
 	u32 transferred = 0;
