@@ -15,6 +15,15 @@
 #define LBM_RULES_REREAD() __asm__ volatile("" ::: "memory")
 #define LBM_RULES_OPAQUE(variable) __asm__ volatile("" : "+r"(variable))
 
+/* The table's address stays in a register, and the row is the load's offset. */
+#define LBM_RULES_LOOK_UP(hit, table, row, byte)           \
+	({                                                 \
+		const __u8 *lbm_column = (table) + (byte); \
+		LBM_RULES_OPAQUE(lbm_column);              \
+		(hit) |= lbm_column[256 * (row)];          \
+		LBM_RULES_OPAQUE(hit);                     \
+	})
+
 /* &array[index], with a check that the verifier can follow. */
 #define LBM_RULES_AT(array, index)                              \
 	({                                                      \

@@ -6,7 +6,6 @@
 
 #define TABLE_ROWS 16 /* from which a lookup beats the tests */
 #define MAX_TABLES 100 /* each is two of a program's 256 functions */
-#define GATED_TESTS 8
 #define NAMES_PER_STRING 256
 
 struct clauses {
@@ -105,36 +104,6 @@ static void write_decide(FILE *out, const struct ruleset *rules)
 	fputs("\t}\n\treturn LBM_DROP;\n}\n", out);
 }
 
-/* The last equality that a clause requires of something that costs one load. */
-static const struct node *gate_of(const struct clause *clause)
-{
-	for (size_t c = clause->cell_count; c--;) {
-		const struct node *test = clause->cells[c].test;
-
-		if (clause->cells[c].is_key && test->op == OP_EQ &&
-		    (test->left->op == OP_FIELD || is_payload_in_context(test->left)))
-			return test;
-	}
-	return NULL;
-}
-
-/* Most packets match no rule, and learn that from one comparison for each. */
-static void write_gate(FILE *out, const struct clauses *chain)
-{
-	size_t gated = 0;
-
-	for (size_t i = 0; i < chain->count; i++)
-		gated += !!gate_of(&chain->items[i]);
-	if (gated < GATED_TESTS)
-		return;
-	fputs("\tif (!(0", out);
-	for (size_t i = 0; i < chain->count; i++) {
-		fputs("\n\t|| ", out);
-		write_expression(out, gate_of(&chain->items[i]) ?: chain->items[i].condition);
-	}
-	fputs("))\n\t\tgoto unmatched;\n\tLBM_RULES_REREAD();\n", out);
-}
-
 static void write_verdict(FILE *out, bool drops, const char *name)
 {
 	if (drops) {
@@ -149,7 +118,7 @@ static void write_verdict(FILE *out, bool drops, const char *name)
 static void write_chain(FILE *out, const struct ruleset *rules, const struct clauses *chain,
 			bool has_tables)
 {
-	write_gate(out, chain);
+	write_gate(out, chain->items, chain->count);
 	for (const struct clause *clause = chain->items; clause < chain->items + chain->count;
 	     clause++) {
 		fputs("\tif (", out);

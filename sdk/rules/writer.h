@@ -36,6 +36,9 @@ void write_row_test(FILE *out, const struct clause *clause, const bool *varies);
 void write_table(FILE *out, const char *subsystem, size_t number, struct clause *rows,
 		 size_t count);
 
+/* write_gate.c: goes to `unmatched` if no clause can match. */
+void write_gate(FILE *out, const struct clause *chain, size_t count);
+
 /* wants.c: the last argument of LBM_FILTER. */
 void write_wants(FILE *out, const struct ruleset *rules);
 

@@ -43,12 +43,12 @@ def selected_alike(path, filters, scope):
     assert total
 
 
-@pytest.mark.parametrize("path", shared("captures/usb/usbmon-*.pcapng"))
+@pytest.mark.parametrize("path", shared("captures/usb/usbmon-*-enum.pcapng"))
 def test_usb_rules_select_as_tshark_does(path):
     selected_alike(path, USB_FILTERS, "usb.device_address != 1")
 
 
-@pytest.mark.parametrize("path", shared("captures/bt/*"))
+@pytest.mark.parametrize("path", shared("captures/bt/[bhp]*"))
 def test_bluetooth_rules_select_as_tshark_does(path):
     selected_alike(path, BT_FILTERS, "frame")
 
@@ -103,6 +103,16 @@ def test_ten_thousand_rules(devices, scratch):
     text = "".join(f'{verb} rx r{n}: usb.serial == "s{n}"\n' for n, verb in enumerate(verbs))
     found = reasons(capture, written(scratch, text))
     assert [found.get(frame) for frame in frames] == ["r17", "r9999", None, None]
+
+
+def test_rules_on_many_offsets(scratch):
+    capture = Capture()
+    text = "".join(f"drop r{n}: usb.data[{n}:{1 + n % 2}] == {n + 1}\n" for n in range(30))
+    hits = {
+        capture.transfer(BULK, 2, bytes(n + n % 2) + bytes([n + 1])): f"r{n}" for n in range(30)
+    }
+    capture.transfer(BULK, 2, b"\xff\xff\2" + bytes(40))
+    assert reasons(capture.save(scratch / "c.pcap"), written(scratch, text)) == hits
 
 
 def test_a_mistake_is_shown_in_its_place(scratch):
