@@ -37,26 +37,40 @@ static noinline bool fill_any(struct urb *urb, struct lbm_flow *flow, u32 needs)
 	return lbm_usb_fill(ctx, &flow->run, needs);
 }
 
-/* Takes the usual packet, with the usual needs, without a call. */
-static __always_inline bool fill(struct lbm_flow *flow, void *pkt, unsigned int dir, u32 needs)
+/* Takes the usual packet without a call. The filters read at most @data_size bytes of data[]. */
+static __always_inline bool fill_usual(struct urb *urb, struct lbm_flow *flow, unsigned int dir,
+				       u32 needs, u32 data_size)
 {
 	struct __lbm_usb *ctx = &to_usb_flow(flow)->ctx;
-	const struct urb *urb = pkt;
 	u32 length = lbm_usb_buffer_length(urb, dir);
 
-	if (unlikely(needs & ~COMMON_NEEDS))
-		return fill_any(pkt, flow, needs);
 	if (dir == LBM_RX &&
 	    unlikely(urb->transfer_flags & (URB_SHORT_NOT_OK | DMA_MAPPED | COPIED)) &&
 	    ((urb->transfer_flags & URB_SHORT_NOT_OK) || arrives_with_unmap(urb)))
-		return fill_any(pkt, flow, needs);
+		return fill_any(urb, flow, needs);
 	lbm_usb_fill_common(ctx, &flow->run, urb, dir == LBM_RX ? urb->unlinked : 0, length, needs);
 	if (likely(needs & LBM_USB_NEED_DATA)) {
-		if (unlikely(length < 8 || urb->sg || !urb->transfer_buffer))
-			return fill_any(pkt, flow, needs);
-		memcpy(ctx->data, urb->transfer_buffer, 8);
+		if (unlikely(length < data_size || urb->sg || !urb->transfer_buffer))
+			return fill_any(urb, flow, needs);
+		memcpy(ctx->data, urb->transfer_buffer, data_size);
 	}
 	return true;
+}
+
+static noinline bool fill_more(struct urb *urb, struct lbm_flow *flow, u32 needs)
+{
+	const struct __lbm_usb *ctx = &to_usb_flow(flow)->ctx;
+
+	if (needs & ~(COMMON_NEEDS | LBM_USB_NEED_ALL_DATA))
+		return fill_any(urb, flow, needs);
+	return fill_usual(urb, flow, ctx->direction, needs, sizeof(ctx->data));
+}
+
+static __always_inline bool fill(struct lbm_flow *flow, void *pkt, unsigned int dir, u32 needs)
+{
+	if (unlikely(needs & ~COMMON_NEEDS))
+		return fill_more(pkt, flow, needs);
+	return fill_usual(pkt, flow, dir, needs, sizeof(u64));
 }
 
 static const struct lbm_path path = {

@@ -52,6 +52,15 @@ def test_drops_are_counted_by_rule(bench, rules):
     assert bench.filters()["my_rules"]["wants"] == "tx bulk"
 
 
+def test_late_bytes_of_long_and_short_packets(bench, rules):
+    gadget = bench.plug_gadget()
+    bench.load(rules("drop tx usb.data[9] == 1 || usb.data[63] == 1"))
+    bad, good = [bytes(63) + b"\1", bytes(9) + b"\1"], [bytes(63), bytes(64) + b"\1"]
+    for data in (bad[0], good[0], bad[1], good[1]):
+        bench.transfer(gadget.node, "bulk", 2, data)
+    assert gadget.got(2) == good
+
+
 def test_dozens_of_searches_in_text_load(bench, rules):
     gadget = bench.plug_gadget("G29")
     bench.load(rules("".join(f'drop r{n}: usb.serial contains "G{n}"\n' for n in range(10, 50))))
