@@ -11,7 +11,7 @@ struct context {
 	const struct btf *btf;
 	__u32 id;
 	struct lbm_fields fields;
-	const struct context *documented; /* whose BTF has the tags: this one, or a twin */
+	const struct context *documented; /* a twin whose BTF has the tags, or NULL */
 	const char **meanings; /* one for each field; may be empty */
 };
 

@@ -72,8 +72,7 @@ static void add_context(struct contexts *contexts, const char *path, const struc
 	if (contexts->count == MAX_CONTEXTS)
 		errx(1, "more than %d contexts", MAX_CONTEXTS);
 	context = &contexts->items[contexts->count++];
-	*context =
-		(struct context){ lbm_context_subsystem(btf, id), btf, id, .documented = context };
+	*context = (struct context){ lbm_context_subsystem(btf, id), btf, id };
 	if (lbm_fields_read(btf, context->subsystem, &context->fields) || !context->fields.count)
 		errx(1,
 		     "%s: struct " LBM_CONTEXT_PREFIX "%s may hold only integers, enums, arrays "
@@ -101,14 +100,14 @@ static void read_contexts(struct contexts *contexts, const char *path, const cha
 
 static void borrow_meanings(struct context *context, const struct context *from)
 {
-	if (!strcmp(context->subsystem, from->subsystem))
-		context->documented = from;
 	for (size_t i = 0; i < context->fields.count; i++) {
 		const struct lbm_field *same =
 			lbm_fields_find(&from->fields, context->fields.items[i].name);
 
-		if (same)
-			context->meanings[i] = from->meanings[same - from->fields.items];
+		if (!same)
+			continue;
+		context->meanings[i] = from->meanings[same - from->fields.items];
+		context->documented = from;
 	}
 }
 

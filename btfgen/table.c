@@ -98,7 +98,7 @@ void write_rule_notes(FILE *out, const struct context *contexts, size_t count)
 	json_t *notes = json_array();
 
 	for (size_t i = 0; i < count; i++) {
-		const struct context *context = contexts[i].documented;
+		const struct context *context = contexts[i].documented ?: &contexts[i];
 
 		for (__u32 id = 1; id < btf__type_cnt(context->btf); id++) {
 			const struct btf_type *tag = btf__type_by_id(context->btf, id);
