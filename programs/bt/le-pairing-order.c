@@ -45,10 +45,15 @@ static __always_inline bool has_agreed(const struct pairing *pairing)
 }
 
 /* The initiator takes a step, and the responder follows with the same. */
-#define TAKE_TURN(pairing, initiates, step)                                                   \
-	((initiates) ?                                                                        \
-		 (pairing)->first.step == (pairing)->second.step && ++(pairing)->first.step : \
-		 (pairing)->first.step > (pairing)->second.step && ++(pairing)->second.step)
+static __always_inline bool take_turn(__u8 *first, __u8 *second, bool initiates)
+{
+	if (initiates ? *first != *second : *first <= *second)
+		return false;
+	return initiates ? ++*first : ++*second;
+}
+
+#define TAKE_TURN(pairing, initiates, step) \
+	take_turn(&(pairing)->first.step, &(pairing)->second.step, initiates)
 
 static __always_inline bool take_legacy_step(struct pairing *pairing, bool initiates, __u8 opcode)
 {
@@ -71,8 +76,8 @@ static __always_inline bool take_secure_step(struct pairing *pairing, bool initi
 		       TAKE_TURN(pairing, initiates, checks);
 	if (pairing->first.checks)
 		return false;
-	if (opcode == CONFIRM)
-		return between_rounds && own->confirms == own->randoms && ++own->confirms;
+	if (opcode == CONFIRM && between_rounds && own->confirms == own->randoms)
+		return ++own->confirms;
 	return opcode == RANDOM && TAKE_TURN(pairing, initiates, randoms);
 }
 
@@ -91,7 +96,7 @@ static __always_inline bool take_step(const struct __lbm_bt *ctx, struct pairing
 
 		if (!from_central || (pairing->first.features && !has_agreed(pairing)))
 			return false;
-		*pairing = (struct pairing){ ctx->direction, secure, { .features = 1 } };
+		*pairing = (struct pairing){ ctx->direction, secure, .first.features = 1 };
 		return true;
 	}
 	if (opcode >= FIRST_KEY && opcode <= LAST_KEY)
