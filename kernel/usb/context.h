@@ -34,7 +34,7 @@ enum lbm_usb_class {
 	LBM_USB_CLASS_MISC = 0xef,
 	LBM_USB_CLASS_APP_SPEC = 0xfe,
 	LBM_USB_CLASS_VENDOR_SPEC = 0xff,
-} __attribute__((__packed__));
+};
 
 /* Members are in groups, which packet.c fills by their first and last. */
 struct __lbm_usb {

@@ -1,5 +1,6 @@
 """lbm_nfc between the kernel's NCI core and a controller, each of which shows what it received."""
 
+import contextlib
 import time
 
 import pytest
@@ -45,7 +46,12 @@ def plug(bench):
 
 
 def find_card(reader):
+    """The kernel forgets a card that answers before it has noted that it is polling."""
     reader.poll()
+    with contextlib.suppress(AssertionError):
+        eventually(reader.found, 10)
+    if not reader.found():
+        reader.poll()
     assert eventually(reader.found) == UID
 
 
