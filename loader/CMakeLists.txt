@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 add_library(lbm_internals OBJECT
-  error.c kernel.c object.c params.c refusal.c snapshot.c stage.c usage.c)
+  error.c kernel.c object.c params.c parts.c refusal.c snapshot.c stage.c tables.c usage.c)
 target_include_directories(lbm_internals PUBLIC
   . include ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kernel/include)
 target_link_libraries(lbm_internals PUBLIC lbm_fields PkgConfig::elf)
@@ -12,8 +12,8 @@ target_link_options(lbm PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}
 set_target_properties(lbm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/liblbm.map)
 
-add_executable(lbm_command
-  cli/build.c cli/fields.c cli/list.c cli/load.c cli/main.c cli/report.c cli/status.c cli/unload.c)
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(lbm_command ${command_sources})
 target_compile_definitions(lbm_command PRIVATE LBM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lbm_command lbm_driver lbm)
 set_target_properties(lbm_command PROPERTIES OUTPUT_NAME lbm)

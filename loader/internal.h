@@ -38,10 +38,17 @@ static inline bool starts_with(const char *text, const char *prefix)
 
 struct lbm_param {
 	const char *name;
+	const char *meaning;
 	void *value; /* in the object's read-only data */
 	size_t size;
 	__u32 type;
 	char *setting; /* as given, or NULL for the default */
+};
+
+struct lbm_table {
+	const char *name;
+	struct bpf_map *map;
+	__u32 *size; /* in the object's read-only data; 0 until it is set */
 };
 
 struct lbm_object {
@@ -55,6 +62,8 @@ struct lbm_object {
 	size_t filter_count;
 	struct lbm_param *params;
 	size_t param_count;
+	struct lbm_table *tables;
+	size_t table_count;
 	char *verifier_log;
 };
 
@@ -97,8 +106,13 @@ bool lbm_object_has_filter(const struct lbm_object *object, const char *name);
 int lbm_check_unique_names(struct lbm_object *const *objects, size_t count);
 
 /* params.c */
+int lbm_param_locate(const struct lbm_object *object, struct lbm_param *param);
 int lbm_params_read(struct lbm_object *object);
 void lbm_params_describe(const struct lbm_object *object, char *text, size_t size);
+
+/* tables.c */
+int lbm_tables_read(struct lbm_object *object);
+int lbm_tables_check(const struct lbm_object *object);
 
 /* usage.c */
 int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,

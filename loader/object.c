@@ -186,6 +186,7 @@ int lbm_object_open(int fd, const char *source, bool replaces_source, struct lbm
 	err = err ?: read_filters(object);
 	err = err ?: open_bpf(object, size);
 	err = err ?: lbm_params_read(object);
+	err = err ?: lbm_tables_read(object);
 	if (err)
 		lbm_object_close(object);
 	else
@@ -202,6 +203,7 @@ void lbm_object_close(struct lbm_object *object)
 	for (size_t i = 0; i < object->param_count; i++)
 		free(object->params[i].setting);
 	free(object->params);
+	free(object->tables);
 	free(object->filters);
 	free(object->verifier_log);
 	free(object->image);

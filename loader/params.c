@@ -8,7 +8,7 @@
 
 #define SPACES " \t\r\n"
 
-static int locate(const struct lbm_object *object, struct lbm_param *param)
+int lbm_param_locate(const struct lbm_object *object, struct lbm_param *param)
 {
 	struct bpf_map *map = bpf_object__find_map_by_name(object->bpf, ".rodata");
 	const struct btf *btf = bpf_object__btf(object->bpf);
@@ -45,8 +45,10 @@ int lbm_params_read(struct lbm_object *object)
 		return lbm_fail_memory();
 	for (size_t i = 0; i < count; i++) {
 		object->params[i].name = records[i].name;
+		object->params[i].meaning = records[i].meaning;
 		if (!memchr(records[i].name, 0, sizeof(records[i].name)) ||
-		    locate(object, &object->params[i]))
+		    !memchr(records[i].meaning, 0, sizeof(records[i].meaning)) ||
+		    lbm_param_locate(object, &object->params[i]))
 			return lbm_fail(
 				ENOEXEC,
 				"%s has a damaged parameter; build it again with `lbm build`",
@@ -59,6 +61,11 @@ int lbm_params_read(struct lbm_object *object)
 const char *lbm_object_param(const struct lbm_object *object, size_t index)
 {
 	return index < object->param_count ? object->params[index].name : NULL;
+}
+
+const char *lbm_object_param_meaning(const struct lbm_object *object, size_t index)
+{
+	return index < object->param_count ? object->params[index].meaning : NULL;
 }
 
 static int parse_bool(const char *name, const char *text, void *to)

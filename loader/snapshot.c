@@ -31,6 +31,10 @@ static void describe_wants(const struct lbm_query *query, const struct lbm_filte
 		snprintf(text, LBM_TEXT_SIZE, "%s", directions[report->label.wants & LBM_ALL]);
 	char separator = ' ';
 
+	if (!lbm_wants_packets(report->label.wants)) {
+		snprintf(text, LBM_TEXT_SIZE, "bind");
+		return;
+	}
 	while (strcmp(subsystem->name, report->subsystem) != 0)
 		subsystem++;
 	for (int kind = 0; kind < LBM_MAX_KINDS && used < LBM_TEXT_SIZE; kind++) {
@@ -40,6 +44,8 @@ static void describe_wants(const struct lbm_query *query, const struct lbm_filte
 			separator = '+';
 		}
 	}
+	if ((report->label.wants & LBM_BIND) && used < LBM_TEXT_SIZE)
+		snprintf(text + used, LBM_TEXT_SIZE - used, ", bind");
 }
 
 static int describe(struct lbm_snapshot *snapshot)

@@ -85,7 +85,7 @@ int lbm_stage(struct lbm_object *object, struct lbm_layouts *layouts,
 	      struct lbm_commit_entry *entries)
 {
 	autofree struct lbm_usage *usages = scoped_calloc(object->filter_count, sizeof(*usages));
-	int err = 0;
+	int err = lbm_tables_check(object);
 
 	if (!usages)
 		return lbm_fail_memory();

@@ -170,10 +170,14 @@ static int scan_fields(const struct scan *scan, const char *section_name)
 
 static void note_extern(const struct scan *scan, const char *name)
 {
-	bool is_loop = starts_with(name, "bpf_iter_lbm_");
+	static const char *const pure_helpers[] = { "lbm_set_reason", "lbm_pick_reason",
+						    "lbm_copy_field", "lbm_match_field",
+						    "lbm_search_field" };
+	bool is_loop = starts_with(name, "bpf_iter_lbm_"), pure = is_loop;
 
-	if (!is_loop && strcmp(name, "lbm_set_reason") != 0 && strcmp(name, "lbm_pick_reason") != 0)
-		scan->usage->pure = false;
+	for (size_t i = 0; i < sizeof(pure_helpers) / sizeof(*pure_helpers); i++)
+		pure |= !strcmp(name, pure_helpers[i]);
+	scan->usage->pure &= pure;
 	if (!is_loop && !starts_with(name, "lbm_"))
 		scan->usage->foreign_symbol = name;
 }

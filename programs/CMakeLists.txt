@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
 foreach(source IN LISTS sources)
   cmake_path(REMOVE_EXTENSION source OUTPUT_VARIABLE name)
   cmake_path(GET source PARENT_PATH subsystem)
-  file(GLOB parts CONFIGURE_DEPENDS *.h ${subsystem}/*.h ${name}/*.h)
+  file(GLOB parts CONFIGURE_DEPENDS *.h ${subsystem}/*.h ${name}/*.h ${PROJECT_SOURCE_DIR}/sdk/rules/*s.h)
   file(MAKE_DIRECTORY ${LBM_LIB}/packs/${subsystem})
   add_custom_command(OUTPUT ${LBM_LIB}/packs/${name}.o
     COMMAND lbm_command build ${source} -o ${LBM_LIB}/packs/${name}.o

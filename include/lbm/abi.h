@@ -22,10 +22,13 @@
 #define LBM_RX 1 /* from the peripheral */
 #define LBM_TX 2 /* to the peripheral */
 #define LBM_ALL (LBM_RX | LBM_TX)
+/* No packet: a driver or a process is to get a part of the device. Alone, it wants only that. */
+#define LBM_BIND 4
 #define LBM_KIND(n) (0x100 << (n))
 #define LBM_MAX_KINDS 16
 
 #define LBM_NAME_SIZE 64
+#define LBM_MEANING_SIZE 192
 #define LBM_SUBSYSTEM_SIZE 16
 /* Ends a reason as a NUL does, so that one constant can hold many for lbm_pick_reason(). */
 #define LBM_REASON_END "\036"
@@ -42,6 +45,9 @@
 #define LBM_SECTION_FILTERS ".lbm.filters"
 #define LBM_SECTION_PARAMS ".lbm.params"
 #define LBM_SECTION_SOURCE ".lbm.source"
+/* An LBM_TABLE is a section, and a parameter with its size. Each has its name after these. */
+#define LBM_TABLE_SECTION ".rodata.table."
+#define LBM_TABLE_SIZE "lbm_size_of_"
 
 /* One for each LBM_FILTER, in LBM_SECTION_FILTERS. */
 struct lbm_filter_record {
@@ -54,7 +60,7 @@ struct lbm_filter_record {
 /* One for each LBM_PARAM, in LBM_SECTION_PARAMS. */
 struct lbm_param_record {
 	char name[LBM_NAME_SIZE];
-	char meaning[192];
+	char meaning[LBM_MEANING_SIZE];
 };
 
 /* The verifier finds iterators by this prefix. */
@@ -73,6 +79,9 @@ LBM_KFUNC __u32 lbm_copy_payload(__u32 offset, void *to, __u32 to__sz);
 LBM_KFUNC void lbm_set_reason(const char *reason__str);
 LBM_KFUNC void lbm_pick_reason(const char *reasons__str, __u32 offset);
 LBM_KFUNC __u32 lbm_find_payload(__u32 from, __u32 to, void *bytes, __u32 bytes__sz);
+LBM_KFUNC __u32 lbm_copy_field(__u32 offset, void *to, __u32 to__sz);
+LBM_KFUNC __u32 lbm_match_field(__u32 offset, __u32 size, void *text, __u32 text__sz, __u32 whole);
+LBM_KFUNC __u32 lbm_search_field(__u32 offset, __u32 count, __u32 low, __u32 high);
 LBM_KFUNC __u8 *lbm_get_state(const __u32 rdwr_buf_size);
 LBM_KFUNC int bpf_iter_lbm_new(struct bpf_iter_lbm *it, __u32 start, __u32 end);
 LBM_KFUNC __u32 *bpf_iter_lbm_next(struct bpf_iter_lbm *it);

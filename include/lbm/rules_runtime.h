@@ -64,27 +64,8 @@ static __noinline __s64 lbm_rules_byte(__s64 offset)
 		(bool)lbm_find_payload(from, to, lbm_bytes, sizeof(lbm_bytes) - 1); \
 	})
 
-/* One way out, at the bottom: the verifier keeps each branch that it has yet to follow. */
-static __always_inline bool lbm_rules_find_text(const volatile char *text, __u32 size,
-						const char *part, __u32 part_size)
-{
-	__u64 different, goes_on, left = size - part_size + 1;
-
-#pragma nounroll
-	do {
-		different = 0;
-#pragma unroll
-		for (__u32 i = 0; i < part_size; i++)
-			different |= (__u8)text[i] ^ (__u8)part[i];
-		left--;
-		goes_on = different * (__u8)*text++ * left;
-		LBM_RULES_OPAQUE(goes_on);
-	} while (goes_on);
-	return !different;
-}
-
-#define lbm_rules_text_has(text, part) \
-	lbm_rules_find_text(text, sizeof(text), part, sizeof(part) - 1)
+/* Text has signed characters. */
+#define lbm_rules_element(element) (__s64)(sizeof(element) == 1 ? (__u8)(element) : (element))
 
 struct lbm_rules_range {
 	__s64 low, high;

@@ -40,5 +40,9 @@ __asm__(".pushsection " LBM_SECTION_SOURCE ",\"\"\n.incbin \"" LBM_SOURCE_FILE "
 #define LBM_PARAM_RECORD(name, meaning) \
 	SEC(LBM_SECTION_PARAMS) const struct lbm_param_record lbm_param_##name = { #name, meaning };
 #define LBM_PARAM_STORAGE const volatile
+#define LBM_TABLE_STORAGE(type, name) SEC(LBM_TABLE_SECTION #name) const type name[1] = {}
+
+/* In the running module. 0 asks for the offset in bytes. */
+#define LBM_OFFSET(ctx, member) __builtin_preserve_field_info((ctx)->member, 0)
 
 #endif

@@ -39,5 +39,8 @@
 
 #define LBM_PARAM_RECORD(name, meaning)
 #define LBM_PARAM_STORAGE volatile
+#define LBM_TABLE_STORAGE(type, name) const type *name
+
+#define LBM_OFFSET(ctx, member) __builtin_offsetof(__typeof__(*(ctx)), member)
 
 #endif

@@ -28,6 +28,12 @@ static __always_inline __u64 lbm_usb_age_ms(const struct __lbm_usb *ctx)
 	return now > ctx->plugtime ? now - ctx->plugtime : 0;
 }
 
+/* Whether the device has an interface of the class @code, in any setting of any configuration. */
+static __always_inline bool lbm_usb_has_class(const struct __lbm_usb *ctx, __u8 code)
+{
+	return lbm_any(ctx, interfaces, ctx->interface_count, code << 16, code << 16 | 0xffff);
+}
+
 /* Whether this is a standard GET_DESCRIPTOR for @type, such as USB_DT_CONFIG, or its reply. */
 static __always_inline bool lbm_usb_gets_descriptor(const struct __lbm_usb *ctx, __u8 type)
 {

@@ -49,7 +49,7 @@ struct lbm_subsys lbm_bt_subsys = {
 	.disarm = disarm,
 	.try_packet = lbm_bt_try,
 	.kfuncs = &bt_kfunc_ids,
-	.ops = LBM_OPS(bt),
+	LBM_OPS(bt),
 };
 
 static int __init lbm_bt_init(void)

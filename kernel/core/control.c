@@ -43,6 +43,9 @@ static int control_commit(const struct file *file, void __user *arg)
 
 	if (copy_from_user(&commit, arg, sizeof(commit)))
 		return -EFAULT;
+	if (!file->private_data)
+		return lbm_commit_and_rebind(&commit);
+	guard(mutex)(&lbm_lock);
 	return lbm_policy_commit(policy_slot(file), &commit);
 }
 
@@ -109,19 +112,27 @@ static int control_try(const struct file *file, void __user *arg)
 	return outcome;
 }
 
-static long control_ioctl(struct file *file, unsigned int command, unsigned long arg)
+static int control_parts(void __user *arg)
 {
-	if (!capable(CAP_SYS_ADMIN))
-		return -EPERM;
+	struct lbm_parts_query query;
+	int err;
 
+	if (copy_from_user(&query, arg, sizeof(query)))
+		return -EFAULT;
+	err = lbm_take_census(&query);
+	if (err)
+		return err;
+	return copy_to_user(arg, &query, sizeof(query)) ? -EFAULT : 0;
+}
+
+static int control_locked(struct file *file, unsigned int command, unsigned long arg)
+{
 	guard(mutex)(&lbm_lock);
 	switch (command) {
 	case LBM_IOC_VERSION:
 		return LBM_UAPI_VERSION;
 	case LBM_IOC_QUERY:
 		return control_query(file, (void __user *)arg);
-	case LBM_IOC_COMMIT:
-		return control_commit(file, (void __user *)arg);
 	case LBM_IOC_BEGIN_TRIAL:
 		return control_begin_trial(file);
 	case LBM_IOC_TRY:
@@ -129,6 +140,17 @@ static long control_ioctl(struct file *file, unsigned int command, unsigned long
 	default:
 		return -ENOTTY;
 	}
+}
+
+static long control_ioctl(struct file *file, unsigned int command, unsigned long arg)
+{
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (command == LBM_IOC_PARTS)
+		return control_parts((void __user *)arg);
+	if (command == LBM_IOC_COMMIT)
+		return control_commit(file, (void __user *)arg);
+	return control_locked(file, command, arg);
 }
 
 static int control_open(struct inode *inode, struct file *file)

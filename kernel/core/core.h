@@ -28,6 +28,7 @@ struct lbm_filter {
 	struct lbm_reason reasons[LBM_MAX_REASONS];
 };
 
+void lbm_copy_reason(char to[LBM_TEXT_SIZE], const char *reason);
 void lbm_count_reason(struct lbm_filter *filter, const char *reason);
 void lbm_report_reasons(const struct lbm_filter *filter, struct lbm_filter_report *report);
 
@@ -71,6 +72,9 @@ void lbm_lists_retire(const struct lbm_policy *policy, bool was_live);
 u64 lbm_list_packets(const struct lbm_list *list);
 
 int lbm_report(const struct lbm_policy *policy, struct lbm_query *query);
+
+int lbm_commit_and_rebind(const struct lbm_commit *commit);
+int lbm_take_census(struct lbm_parts_query *query);
 
 void lbm_state_prune(void);
 

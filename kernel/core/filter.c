@@ -10,7 +10,7 @@ EXPORT_PER_CPU_SYMBOL_GPL(lbm_live_run);
 
 static bool label_valid(const struct lbm_filter_label *label, const struct lbm_subsys *subsys)
 {
-	u32 known = LBM_ALL | lbm_subsys_kinds(subsys);
+	u32 known = LBM_ALL | lbm_subsys_kinds(subsys) | (subsys->rebind ? LBM_BIND : 0);
 
 	return !(label->wants & ~known) && !(label->flags & ~LBM_FILTER_PURE) && label->name[0] &&
 	       memchr(label->name, 0, sizeof(label->name)) &&
@@ -94,6 +94,11 @@ struct lbm_run *lbm_run_live(void)
 u32 lbm_run_budget(const struct lbm_run *run)
 {
 	return lbm_run_filter(run)->budget;
+}
+
+u32 lbm_run_context_size(const struct lbm_run *run)
+{
+	return lbm_run_filter(run)->subsys->context_size;
 }
 
 bool lbm_run_is_pure(const struct lbm_run *run)

@@ -15,7 +15,7 @@ static_assert(sizeof(struct iterator) == sizeof(struct bpf_iter_lbm));
  * Every helper starts here, so a turn with no steps has nothing to settle.
  * Returns NULL if no filter is running, or if it has failed or now does.
  */
-static struct lbm_run *spend(u32 steps)
+struct lbm_run *lbm_run_spend(u32 steps)
 {
 	struct lbm_run *run = lbm_run_live();
 
@@ -35,7 +35,7 @@ static struct lbm_run *spend(u32 steps)
  */
 struct lbm_run *lbm_run_use(u32 steps, bool valid)
 {
-	struct lbm_run *run = spend(steps);
+	struct lbm_run *run = lbm_run_spend(steps);
 
 	if (unlikely(run && (!valid || lbm_run_is_pure(run)))) {
 		lbm_run_fail(run, LBM_FAULT_MISUSE);
@@ -95,7 +95,7 @@ __bpf_kfunc u32 lbm_find_payload(u32 from, u32 to, void *bytes, u32 bytes__sz)
 	if (!run)
 		return false;
 	to = min(to, run->length);
-	while (from < to && to - from >= bytes__sz && spend(1)) {
+	while (from < to && to - from >= bytes__sz && lbm_run_spend(1)) {
 		u32 size = min_t(u32, to - from, sizeof(window)), places = size - bytes__sz + 1;
 
 		if (!lbm_run_read(run, from, window, size))
@@ -111,7 +111,7 @@ __bpf_kfunc u32 lbm_find_payload(u32 from, u32 to, void *bytes, u32 bytes__sz)
 /* The verifier has checked that the text is a constant of the program. A module promises. */
 __bpf_kfunc void lbm_set_reason(const char *reason__str)
 {
-	struct lbm_run *run = spend(1);
+	struct lbm_run *run = lbm_run_spend(1);
 
 	if (run)
 		run->turn.reason = reason__str;
@@ -121,7 +121,7 @@ EXPORT_SYMBOL_GPL(lbm_set_reason);
 /* The reason that starts at @offset in a constant, as the verifier allows no variable one. */
 __bpf_kfunc void lbm_pick_reason(const char *reasons__str, u32 offset)
 {
-	struct lbm_run *run = spend(1 + offset / BYTES_PER_STEP);
+	struct lbm_run *run = lbm_run_spend(1 + offset / BYTES_PER_STEP);
 
 	if (run && reasons__str && strnlen(reasons__str, offset) == offset)
 		run->turn.reason = reasons__str + offset;
@@ -148,7 +148,7 @@ __bpf_kfunc u32 *bpf_iter_lbm_next(struct bpf_iter_lbm *it)
 {
 	struct iterator *iterator = (void *)it;
 
-	if (iterator->value + 1 >= iterator->end || !spend(1)) {
+	if (iterator->value + 1 >= iterator->end || !lbm_run_spend(1)) {
 		/* The verifier assumes that an iterator stays finished. */
 		iterator->end = 0;
 		return NULL;

@@ -63,7 +63,8 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 {
 	for (unsigned int i = 0; i < policy->count; i++) {
 		struct lbm_filter *filter = policy->filters[i];
-		u32 needs = filter->needs[kind];
+		/* A binding's context is always filled whole. */
+		u32 needs = dir == LBM_BIND ? 0 : filter->needs[kind];
 
 		if (!filter_wants(filter, list->subsys, kind, dir) ||
 		    per_packet != !!(needs & ~LBM_NEED_FLOW))
@@ -112,7 +113,7 @@ static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsi
 		list_free(list);
 		return -ENOMEM;
 	}
-	lbm_subsys_lists(policy, subsys)[lbm_slot(kind, dir)] = list;
+	lbm_subsys_lists(policy, subsys)[dir == LBM_BIND ? LBM_BIND_SLOT : lbm_slot(kind, dir)] = list;
 	return 0;
 }
 
@@ -121,10 +122,12 @@ int lbm_lists_build(struct lbm_policy *policy)
 	struct lbm_subsys *subsys;
 	int err = 0;
 
-	lbm_for_each_subsys(subsys)
+	lbm_for_each_subsys(subsys) {
+		err = err ?: build_list(policy, subsys, 0, LBM_BIND);
 		for (unsigned int kind = 0; !err && kind < LBM_MAX_KINDS && subsys->kinds[kind];
 		     kind++)
 			err = build_list(policy, subsys, kind, LBM_RX) ?:
 				      build_list(policy, subsys, kind, LBM_TX);
+	}
 	return err;
 }

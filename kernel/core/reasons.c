@@ -20,7 +20,7 @@ void lbm_count_reason(struct lbm_filter *filter, const char *reason)
 	}
 }
 
-static void copy_reason(char to[LBM_TEXT_SIZE], const char *reason)
+void lbm_copy_reason(char to[LBM_TEXT_SIZE], const char *reason)
 {
 	if (reason)
 		memcpy(to, reason, lbm_reason_length(reason));
@@ -29,14 +29,14 @@ static void copy_reason(char to[LBM_TEXT_SIZE], const char *reason)
 /* @report starts as zeros. */
 void lbm_report_reasons(const struct lbm_filter *filter, struct lbm_filter_report *report)
 {
-	copy_reason(report->last_reason, READ_ONCE(filter->last_reason));
+	lbm_copy_reason(report->last_reason, READ_ONCE(filter->last_reason));
 	for (u32 i = 0; i < LBM_MAX_REASONS; i++) {
 		struct lbm_reason_report *to = &report->reasons[report->reason_count];
 		const char *text = READ_ONCE(filter->reasons[i].text);
 
 		if (!text)
 			continue;
-		copy_reason(to->text, text);
+		lbm_copy_reason(to->text, text);
 		to->dropped = atomic64_read(&filter->reasons[i].dropped);
 		report->reason_count++;
 	}

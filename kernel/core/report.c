@@ -8,7 +8,8 @@
 static u64 packets_wanted(const struct lbm_policy *policy, const struct lbm_subsys *subsys,
 			  u32 wants)
 {
-	u64 packets = 0;
+	const struct lbm_list *bindings = lbm_policy_list(policy, subsys, 0, LBM_BIND);
+	u64 packets = bindings && (wants & LBM_BIND) ? lbm_list_packets(bindings) : 0;
 
 	for (unsigned int kind = 0; kind < LBM_MAX_KINDS; kind++) {
 		for (unsigned int dir = LBM_RX; dir <= LBM_TX; dir++) {
@@ -24,7 +25,7 @@ static u64 packets_wanted(const struct lbm_policy *policy, const struct lbm_subs
 static void report_subsys(const struct lbm_policy *policy, const struct lbm_subsys *subsys,
 			  struct lbm_subsystem_report *report)
 {
-	report->packets = subsys->retired_packets + packets_wanted(policy, subsys, LBM_ALL);
+	report->packets = subsys->retired_packets + packets_wanted(policy, subsys, LBM_ALL | LBM_BIND);
 	report->dropped = atomic64_read(&subsys->dropped);
 	report->uninspected = atomic64_read(&subsys->uninspected);
 	report->armed = subsys->armed;

@@ -11,8 +11,10 @@
 #include "lbm_compat.h"
 #include "lbm_run.h"
 
-#define LBM_LISTS_PER_SUBSYS (LBM_MAX_KINDS * 2)
+/* For each kind in each direction, and one for binding. */
+#define LBM_LISTS_PER_SUBSYS (LBM_MAX_KINDS * 2 + 1)
 
+struct lbm_census;
 struct lbm_flow;
 struct lbm_policy;
 
@@ -37,8 +39,12 @@ struct lbm_peer {
  * @try_packet: judge a packet from user space with lbm_inspect()
  * @uncovered: writes the names of attached controllers that no hook covers,
  *	separated by spaces; NULL if there can be none
+ * @rebind: asks lbm_may_bind() again of all that is attached, after a commit and
+ *	with no lock held; NULL if the subsystem has no LBM_BIND
+ * @take_census: with @rebind, calls lbm_census_add() for each device and part
  * @kfuncs: the subsystem's own helpers, or NULL
- * @ops: filled by LBM_OPS()
+ * @context_size: filled by LBM_OPS()
+ * @ops: likewise
  */
 struct lbm_subsys {
 	const char *name;
@@ -51,7 +57,10 @@ struct lbm_subsys {
 	int (*try_packet)(const struct lbm_policy *policy, struct lbm_peer *peer, void *packet,
 			  size_t size);
 	void (*uncovered)(char *names, size_t size);
+	void (*rebind)(void);
+	int (*take_census)(struct lbm_census *census);
 	struct btf_id_set8 *kfuncs;
+	size_t context_size;
 	struct bpf_struct_ops ops;
 
 	/* private: */
@@ -83,10 +92,16 @@ struct lbm_subsys {
 	static struct lbm_##sub##_ops lbm_##sub##_stubs = { .filter = lbm_##sub##_stub }
 
 #define LBM_OPS(sub) \
-	{ .name = "lbm_" #sub "_ops", .cfi_stubs = &lbm_##sub##_stubs, .owner = THIS_MODULE }
+	.context_size = sizeof(struct __lbm_##sub), \
+	.ops = { .name = "lbm_" #sub "_ops", .cfi_stubs = &lbm_##sub##_stubs, .owner = THIS_MODULE }
 
 int lbm_subsys_register(struct lbm_subsys *subsys);
 void lbm_subsys_unregister(struct lbm_subsys *subsys);
+
+bool lbm_may_bind(struct lbm_subsys *subsys, struct lbm_flow *flow, struct lbm_rulings *rulings);
+void lbm_foresee(struct lbm_subsys *subsys, struct lbm_flow *flow, unsigned int kind,
+		 unsigned int dir, bool whole_packet, struct lbm_rulings *rulings);
+int lbm_census_add(struct lbm_census *census, const struct lbm_part_report *part);
 
 void lbm_peer_init(struct lbm_peer *peer);
 void lbm_peer_destroy(struct lbm_peer *peer);

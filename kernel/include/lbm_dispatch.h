@@ -89,6 +89,8 @@ static __always_inline size_t lbm_slot(size_t kind, unsigned int dir)
 	return kind + (dir == LBM_TX ? LBM_MAX_KINDS : 0);
 }
 
+#define LBM_BIND_SLOT (LBM_LISTS_PER_SUBSYS - 1)
+
 static __always_inline const struct lbm_list **lbm_subsys_lists(const struct lbm_policy *policy,
 								const struct lbm_subsys *subsys)
 {
@@ -102,7 +104,7 @@ static __always_inline const struct lbm_list *lbm_policy_list(const struct lbm_p
 							      const struct lbm_subsys *subsys,
 							      unsigned int kind, unsigned int dir)
 {
-	return lbm_subsys_lists(policy, subsys)[lbm_slot(kind, dir)];
+	return lbm_subsys_lists(policy, subsys)[dir == LBM_BIND ? LBM_BIND_SLOT : lbm_slot(kind, dir)];
 }
 
 /* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */

@@ -22,6 +22,10 @@
 #define LBM_PRESENT(first, last, condition) LBM_TAG("present:" #first " " #last ":" condition)
 /* Packets of @kind have `field == constant && ...`, or what another of these gives. */
 #define LBM_KIND_HAS(kind, facts) LBM_TAG("kind:" #kind ":" facts)
+/* An array of __u32 has as many values as the member @count says. */
+#define LBM_LIST(member, count) LBM_TAG("list:" #member ":" count)
+/* The members from @first to @last are known at LBM_BIND. */
+#define LBM_AT_BINDING(first, last) LBM_TAG("binding:" #first " " #last ":true")
 /* `default drop` spares these packets, without which no allowed device could work. */
 #define LBM_SPARED(condition) LBM_TAG("spared::" condition)
 

@@ -37,12 +37,14 @@ struct lbm_run {
 	struct lbm_turn turn;
 };
 
-/* The kernel and replay each provide these four. */
+/* The kernel and replay each provide these five. */
 struct lbm_run *lbm_run_live(void);
 u32 lbm_run_budget(const struct lbm_run *run);
+u32 lbm_run_context_size(const struct lbm_run *run);
 bool lbm_run_is_pure(const struct lbm_run *run);
 void *lbm_run_state(struct lbm_run *run, u32 size);
 
+struct lbm_run *lbm_run_spend(u32 steps);
 struct lbm_run *lbm_run_use(u32 steps, bool valid);
 u32 lbm_run_read(struct lbm_run *run, u32 offset, void *to, u32 size);
 const char *lbm_turn_reason(const struct lbm_turn *turn);

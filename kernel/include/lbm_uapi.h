@@ -14,6 +14,9 @@
  * query. From then on the core holds the programs. Native filters come and go
  * with their modules: a commit keeps them all, and must not list them.
  *
+ * A commit returns once each attached device has been judged again for binding.
+ * LBM_IOC_PARTS lists those devices and their parts, with the filters' rulings.
+ *
  * LBM_IOC_BEGIN_TRIAL gives the open file an empty policy of its own, which
  * later queries and commits then address, and which sees no real traffic.
  * LBM_IOC_TRY shows it one packet in the subsystem's own format, and returns 0
@@ -26,11 +29,11 @@
 #include <linux/errno.h>
 #include <linux/ioctl.h>
 
-#define LBM_UAPI_VERSION 1
+#define LBM_UAPI_VERSION 2
 
 #define LBM_MAX_FILTERS 1024
 #define LBM_MAX_SUBSYSTEMS 8
-#define LBM_MAX_CONTEXT 2048
+#define LBM_MAX_CONTEXT 3072
 #define LBM_MAX_TRIAL_PACKET (32 << 20)
 #define LBM_TEXT_SIZE 256
 
@@ -133,18 +136,64 @@ struct lbm_try {
 	char subsystem[LBM_SUBSYSTEM_SIZE];
 };
 
+enum lbm_ruling_type {
+	LBM_RULING_ALLOWS, /* and gave a reason */
+	LBM_RULING_REFUSES, /* to bind */
+	LBM_RULING_DROPS, /* packets, whatever is in them */
+};
+
+struct lbm_ruling {
+	__u32 type;
+	char filter[LBM_NAME_SIZE];
+	char reason[LBM_TEXT_SIZE];
+};
+
+#define LBM_MAX_RULINGS 4
+
+/* Past the limit, an objection takes the place of an allowance. */
+struct lbm_rulings {
+	__u32 count;
+	struct lbm_ruling items[LBM_MAX_RULINGS];
+};
+
+#define LBM_PART_REFUSED 1 /* by the filters */
+#define LBM_PART_UNAUTHORIZED 2 /* by something else */
+#define LBM_PART_STALLED 4 /* a filter has dropped what would have set the device up */
+
+/* A device, or one of the parts that follow it. */
+struct lbm_part_report {
+	__u32 flags;
+	struct lbm_rulings rulings;
+	__u8 context[LBM_MAX_CONTEXT];
+};
+
+struct lbm_parts_query {
+	__u64 parts; /* in: struct lbm_part_report[count] */
+	__u32 count; /* in: room; out: attached, which may be more */
+	__u32 reserved;
+	char subsystem[LBM_SUBSYSTEM_SIZE];
+};
+
 #define LBM_IOC_MAGIC 0xbf
 #define LBM_IOC_VERSION _IO(LBM_IOC_MAGIC, 0)
 #define LBM_IOC_QUERY _IOWR(LBM_IOC_MAGIC, 1, struct lbm_query)
 #define LBM_IOC_COMMIT _IOW(LBM_IOC_MAGIC, 2, struct lbm_commit)
 #define LBM_IOC_BEGIN_TRIAL _IO(LBM_IOC_MAGIC, 3)
 #define LBM_IOC_TRY _IOW(LBM_IOC_MAGIC, 4, struct lbm_try)
+#define LBM_IOC_PARTS _IOWR(LBM_IOC_MAGIC, 5, struct lbm_parts_query)
+
+static inline _Bool lbm_wants_packets(__u32 wants)
+{
+	return wants != LBM_BIND;
+}
 
 static inline _Bool lbm_wants(__u32 wants, unsigned int kind, unsigned int dir)
 {
-	__u32 dirs = wants & LBM_ALL, kinds = wants & ~LBM_ALL;
+	__u32 dirs = wants & LBM_ALL, kinds = wants & -LBM_KIND(0);
 
-	return (!dirs || (dirs & dir)) && (!kinds || (kinds & LBM_KIND(kind)));
+	if (dir == LBM_BIND)
+		return wants & LBM_BIND;
+	return lbm_wants_packets(wants) && (!dirs || (dirs & dir)) && (!kinds || (kinds & LBM_KIND(kind)));
 }
 
 #endif

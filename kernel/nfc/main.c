@@ -82,7 +82,7 @@ static struct lbm_subsys subsys = {
 	.try_packet = try_packet,
 	.uncovered = lbm_nfc_uncovered,
 	.kfuncs = &nfc_kfunc_ids,
-	.ops = LBM_OPS(nfc),
+	LBM_OPS(nfc),
 };
 
 static int __init lbm_nfc_init(void)

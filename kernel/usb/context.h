@@ -8,6 +8,10 @@
 /* The longest string descriptor, as UTF-8 with its terminator. */
 #define LBM_USB_STRING_SIZE 384
 
+/* A SHA-256 in base64, with its terminator. */
+#define LBM_USB_HASH_SIZE 48
+#define LBM_USB_MAX_SETTINGS 256
+
 /* Numbered as the kernel's PIPE_* types. */
 enum lbm_usb_pipe {
 	LBM_USB_PIPE_ISOCHRONOUS,
@@ -75,7 +79,7 @@ struct __lbm_usb {
 
 	/* Per kind of packet. */
 	enum lbm_usb_pipe pipe LBM_DOC("transfer type");
-	__u8 direction LBM_DOC("LBM_TX for a submission, LBM_RX for a completion");
+	__u8 direction LBM_DOC("LBM_TX for a submission, LBM_RX for a completion, or LBM_BIND");
 	__u8 setup_packet LBM_DOC("1 if there is a setup packet, as in every control transfer");
 
 	/* Per endpoint or device, from here to the end. */
@@ -101,15 +105,27 @@ struct __lbm_usb {
 	__u16 idProduct LBM_DOC("device descriptor: product");
 	__u16 bcdDevice LBM_DOC("device descriptor: release");
 	char devpath[16] LBM_DOC("ports from the root hub to the device, such as 1.4");
+	char port[24] LBM_DOC("bus and devpath, such as 3-1.4: the device's name in sysfs");
 	char manufacturer[LBM_USB_STRING_SIZE] LBM_DOC("manufacturer string in UTF-8, or empty");
 	char product[LBM_USB_STRING_SIZE] LBM_DOC("product string in UTF-8, or empty");
 	char serial[LBM_USB_STRING_SIZE] LBM_DOC("serial number string in UTF-8, or empty");
+
+	/* The device's identity, worked out once. */
+	char hash[LBM_USB_HASH_SIZE] LBM_DOC("of its product, serial and descriptors, as USBGuard's");
+	char parent_hash[LBM_USB_HASH_SIZE] LBM_DOC("the hash of the hub that it is plugged into");
+	char connect_type[16] LBM_DOC("of its port: hotplug, hardwired, not used or unknown");
+	__u32 interface_count LBM_DOC("number of values in interfaces");
+	__u32 interfaces[LBM_USB_MAX_SETTINGS] LBM_DOC(
+		"class, subclass and protocol, as 0x080650, of each setting in each configuration");
 }
 /* clang-format off */
 LBM_PRESENT(request, wLength, "usb.setup_packet")
 LBM_PRESENT(bInterfaceNumber, driver, "usb.has_interface")
 LBM_PRESENT(bDescriptorType, bcdDevice, "usb.bLength")
-LBM_PRESENT(manufacturer, serial, "usb.enumerated")
+LBM_PRESENT(manufacturer, interfaces, "usb.enumerated")
+LBM_LIST(interfaces, "usb.interface_count")
+LBM_AT_BINDING(has_interface, bInterfaceProtocol)
+LBM_AT_BINDING(enumerated, interfaces)
 LBM_KIND_HAS(LBM_USB_ISOCHRONOUS, "usb.pipe == 0 && usb.setup_packet == 0")
 LBM_KIND_HAS(LBM_USB_INTERRUPT, "usb.pipe == 1 && usb.setup_packet == 0")
 LBM_KIND_HAS(LBM_USB_CONTROL, "usb.pipe == 2 && usb.setup_packet == 1")

@@ -6,16 +6,6 @@
  */
 #include "usb.h"
 
-struct lbm_usb_device {
-	struct hlist_node hashed;
-	struct usb_device *udev;
-	struct lbm_peer peer;
-	struct list_head flows;
-	struct usb_interface *interfaces[USB_MAXINTERFACES];
-	bool enumerated;
-	struct rcu_head rcu;
-};
-
 DEFINE_HASHTABLE(lbm_usb_flows, LBM_USB_FLOW_BITS);
 static DEFINE_HASHTABLE(devices, 8);
 static DEFINE_SPINLOCK(tables_lock); /* outside a peer's lock */
@@ -23,7 +13,7 @@ static DEFINE_SPINLOCK(tables_lock); /* outside a peer's lock */
 static const struct bus_type *usb_bus;
 
 /* The result lives as long as @udev. */
-static struct lbm_usb_device *device_find(const struct usb_device *udev)
+struct lbm_usb_device *lbm_usb_device_find(const struct usb_device *udev)
 {
 	struct lbm_usb_device *device;
 
@@ -36,7 +26,7 @@ static struct lbm_usb_device *device_find(const struct usb_device *udev)
 
 static struct lbm_usb_device *device_get(struct usb_device *udev, gfp_t gfp)
 {
-	struct lbm_usb_device *device = device_find(udev), *fresh;
+	struct lbm_usb_device *device = lbm_usb_device_find(udev), *fresh;
 
 	if (device)
 		return device;
@@ -45,7 +35,7 @@ static struct lbm_usb_device *device_get(struct usb_device *udev, gfp_t gfp)
 		return NULL;
 
 	guard(spinlock_irqsave)(&tables_lock);
-	device = device_find(udev);
+	device = lbm_usb_device_find(udev);
 	if (device) {
 		kfree(fresh);
 		return device;
@@ -67,6 +57,8 @@ static void device_free(struct lbm_usb_device *device)
 		kfree_rcu(flow, rcu);
 	}
 	lbm_peer_destroy(&device->peer);
+	lbm_usb_bindings_free(device);
+	kfree(device->identity);
 	hash_del_rcu(&device->hashed);
 	kfree_rcu(device, rcu);
 }
@@ -188,7 +180,7 @@ void lbm_usb_fill_interface(struct lbm_flow *flow)
 /* The device of the URB's interface, or NULL. It lasts only as long as its driver's URBs. */
 const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas)
 {
-	struct lbm_usb_device *device = device_find(urb->dev);
+	struct lbm_usb_device *device = lbm_usb_device_find(urb->dev);
 	struct owner owner;
 
 	*is_uas = false;
@@ -200,6 +192,17 @@ const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas)
 		return NULL;
 	*is_uas = urb->ep != &urb->dev->ep0 && !strcmp(driver_of(owner), "uas");
 	return &owner.interface->dev;
+}
+
+/* Its bit in @device->refused, or 0 if the URB belongs to no interface. Under the peer's lock. */
+u32 lbm_usb_interface_bit(const struct lbm_usb_device *device, const struct urb *urb)
+{
+	struct owner owner = owner_of_urb(device, urb);
+
+	for (int i = 0; owner.interface && i < USB_MAXINTERFACES; i++)
+		if (device->interfaces[i] == owner.interface)
+			return BIT(i);
+	return 0;
 }
 
 bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir)
@@ -217,16 +220,19 @@ bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir)
 	if (ctx->pipe != LBM_USB_PIPE_CONTROL)
 		lbm_usb_fill_interface(flow);
 	lbm_usb_set_descriptor(ctx, &udev->descriptor);
-	ctx->enumerated = device->enumerated;
+	ctx->enumerated = !!device->identity;
 	ctx->plugtime = jiffies64_to_msecs(udev->connect_time - INITIAL_JIFFIES);
 	ctx->busnum = udev->bus->busnum;
 	ctx->devnum = max(udev->devnum, 0);
 	ctx->portnum = udev->portnum;
 	ctx->speed = udev->speed;
 	strscpy_pad(ctx->devpath, udev->devpath);
+	strscpy_pad(ctx->port, dev_name(&udev->dev));
 	strscpy_pad(ctx->manufacturer, udev->manufacturer ?: "");
 	strscpy_pad(ctx->product, udev->product ?: "");
 	strscpy_pad(ctx->serial, udev->serial ?: "");
+	if (device->identity)
+		lbm_usb_copy_identity(ctx, device->identity);
 	return lasting;
 }
 
@@ -234,23 +240,26 @@ bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir)
  * The caller holds the device's lock. All interfaces are noted with the first,
  * whose driver may claim and use the others before they are announced.
  */
-static void note_configuration(struct usb_device *udev)
+static struct lbm_usb_device *note_configuration(struct usb_device *udev)
 {
 	struct lbm_usb_device *device = device_get(udev, GFP_NOIO | __GFP_NOFAIL);
 	const struct usb_host_config *config = udev->actconfig;
+	struct __lbm_usb *identity __free(kfree) = device->identity ? NULL : lbm_usb_identify(udev);
 
 	guard(spinlock_irqsave)(&device->peer.lock);
-	device->enumerated = true;
+	if (!device->identity)
+		device->identity = no_free_ptr(identity);
 	for (int i = 0; i < USB_MAXINTERFACES; i++)
 		device->interfaces[i] =
 			config && i < config->desc.bNumInterfaces ? config->interface[i] : NULL;
 	forget_flows(device);
+	return device;
 }
 
 /* @removed, if not NULL, is about to be freed, and so is any that was never announced. */
 static void note_change(const struct usb_device *udev, const struct usb_interface *removed)
 {
-	struct lbm_usb_device *device = device_find(udev);
+	struct lbm_usb_device *device = lbm_usb_device_find(udev);
 
 	if (!device)
 		return;
@@ -272,12 +281,14 @@ static int on_bus_event(struct notifier_block *block, unsigned long event, void 
 
 	if (!is_interface && strcmp(dev->type->name, "usb_device"))
 		return NOTIFY_DONE;
-	if (event == BUS_NOTIFY_ADD_DEVICE)
-		note_configuration(udev);
-	else if (event == BUS_NOTIFY_REMOVED_DEVICE && is_interface)
+	if (event == BUS_NOTIFY_ADD_DEVICE) {
+		lbm_usb_bind(note_configuration(udev));
+	} else if (event == BUS_NOTIFY_REMOVED_DEVICE && is_interface) {
 		note_change(udev, to_usb_interface(dev));
-	else
+		lbm_usb_bindings_free(lbm_usb_device_find(udev));
+	} else {
 		note_change(udev, NULL);
+	}
 	return NOTIFY_OK;
 }
 
@@ -295,7 +306,7 @@ static void on_release(unsigned long ip, unsigned long parent_ip, struct ftrace_
 		       struct ftrace_regs *regs)
 {
 	struct lbm_usb_device *device =
-		device_find(to_usb_device((struct device *)lbm_hook_arg(regs, 0)));
+		lbm_usb_device_find(to_usb_device((struct device *)lbm_hook_arg(regs, 0)));
 
 	if (device)
 		device_free(device);

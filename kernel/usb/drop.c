@@ -43,8 +43,10 @@ bool lbm_usb_drop_completion(struct urb *urb)
 	const struct device *interface;
 	bool is_uas;
 
-	if (usb_endpoint_xfer_control(&urb->ep->desc))
+	if (usb_endpoint_xfer_control(&urb->ep->desc)) {
+		lbm_usb_note_lost_request(urb);
 		fail(urb, -EPIPE);
+	}
 	if (usb_urb_dir_out(urb))
 		return false;
 
@@ -79,8 +81,10 @@ int lbm_usb_drop_submission(struct urb *urb, gfp_t flags)
 {
 	bool is_uas;
 
-	if (usb_endpoint_xfer_control(&urb->ep->desc))
+	if (usb_endpoint_xfer_control(&urb->ep->desc)) {
+		lbm_usb_note_lost_request(urb);
 		return -EPIPE;
+	}
 	lbm_usb_interface_of(urb, &is_uas);
 	return is_uas || usb_urb_dir_in(urb) ? lbm_usb_hold(urb) : -EPERM;
 }

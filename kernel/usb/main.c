@@ -31,8 +31,10 @@ struct lbm_subsys lbm_usb_subsys = {
 	.arm = lbm_usb_arm,
 	.disarm = lbm_usb_disarm,
 	.try_packet = lbm_usb_try,
+	.rebind = lbm_usb_rebind,
+	.take_census = lbm_usb_take_census,
 	.kfuncs = &usb_kfunc_ids,
-	.ops = LBM_OPS(usb),
+	LBM_OPS(usb),
 };
 
 static int __init lbm_usb_init(void)

@@ -4,6 +4,8 @@
 
 #define READS(first, last) LBM_READS(reads, struct __lbm_usb, first, last)
 
+#define LINUX_FOUNDATION 0x1d6b
+
 /* The rest is the USB core's and the host controller's bookkeeping. */
 #define DRIVER_FLAGS                                                                   \
 	(URB_SHORT_NOT_OK | URB_ISO_ASAP | URB_NO_TRANSFER_DMA_MAP | URB_ZERO_PACKET | \
@@ -100,6 +102,53 @@ void lbm_usb_set_interface(struct __lbm_usb *ctx, const struct usb_interface_des
 	ctx->bInterfaceSubClass = descriptor->bInterfaceSubClass;
 	ctx->bInterfaceProtocol = descriptor->bInterfaceProtocol;
 	strscpy_pad(ctx->driver, driver, sizeof(ctx->driver));
+}
+
+void lbm_usb_set_binding(struct __lbm_usb *ctx, const struct usb_interface_descriptor *descriptor)
+{
+	lbm_usb_set_endpoint(ctx, LBM_USB_PIPE_CONTROL, 0, LBM_BIND);
+	lbm_usb_set_interface(ctx, descriptor, "");
+	ctx->setup_packet = false;
+}
+
+/* What USBGuard hashes before the configurations. Returns its size. */
+size_t lbm_usb_write_hashed(u8 *to, const char *product, const char *serial,
+			    const struct usb_device_descriptor *descriptor)
+{
+	u16 vendor = le16_to_cpu(descriptor->idVendor), model = le16_to_cpu(descriptor->idProduct);
+	struct usb_device_descriptor hashed = *descriptor;
+	size_t size = snprintf((char *)to, LBM_USB_HASHED_SIZE, "%.*s%04x%04x%.*s",
+			       LBM_USB_STRING_SIZE - 1, product, vendor, model,
+			       LBM_USB_STRING_SIZE - 1, serial);
+
+	/* A root hub's release is the kernel's version. */
+	if (vendor == LINUX_FOUNDATION && model >= 1 && model <= 3)
+		hashed.bcdDevice = 0;
+	memcpy(to + size, &hashed, sizeof(hashed));
+	return size + sizeof(hashed);
+}
+
+/* Appends those of one configuration. The count goes on where the list ends. */
+void lbm_usb_list_interfaces(struct __lbm_usb *ctx, const u8 *at, u32 size)
+{
+	for (; size >= 2 && at[0] >= 2 && at[0] <= size; size -= at[0], at += at[0]) {
+		const struct usb_interface_descriptor *interface = (const void *)at;
+
+		if (at[1] != USB_DT_INTERFACE || at[0] < USB_DT_INTERFACE_SIZE)
+			continue;
+		if (ctx->interface_count < LBM_USB_MAX_SETTINGS)
+			ctx->interfaces[ctx->interface_count] = interface->bInterfaceClass << 16 |
+								interface->bInterfaceSubClass << 8 |
+								interface->bInterfaceProtocol;
+		ctx->interface_count++;
+	}
+}
+
+void lbm_usb_copy_identity(struct __lbm_usb *ctx, const struct __lbm_usb *from)
+{
+	size_t start = offsetof(struct __lbm_usb, hash);
+
+	__builtin_memcpy((u8 *)ctx + start, (const u8 *)from + start, sizeof(*ctx) - start);
 }
 
 static bool setup_names(const u8 *setup, u8 recipient, u8 *target)

@@ -29,6 +29,9 @@ enum {
 	LBM_USB_NEED_ALL_DATA = 0xff00,
 };
 
+/* Room for lbm_usb_write_hashed(). */
+#define LBM_USB_HASHED_SIZE (2UL * LBM_USB_STRING_SIZE + 8 + USB_DT_DEVICE_SIZE)
+
 #define LBM_USB_MAX_TRIAL_FRAMES 4096
 
 /* A packet for LBM_IOC_TRY. Its frames follow, and then @captured bytes of its buffer. */
@@ -47,6 +50,11 @@ void lbm_usb_set_endpoint(struct __lbm_usb *ctx, enum lbm_usb_pipe pipe, u8 addr
 void lbm_usb_set_descriptor(struct __lbm_usb *ctx, const struct usb_device_descriptor *descriptor);
 void lbm_usb_set_interface(struct __lbm_usb *ctx, const struct usb_interface_descriptor *descriptor,
 			   const char *driver);
+void lbm_usb_set_binding(struct __lbm_usb *ctx, const struct usb_interface_descriptor *descriptor);
+size_t lbm_usb_write_hashed(u8 *to, const char *product, const char *serial,
+			    const struct usb_device_descriptor *descriptor);
+void lbm_usb_list_interfaces(struct __lbm_usb *ctx, const u8 *configuration, u32 size);
+void lbm_usb_copy_identity(struct __lbm_usb *ctx, const struct __lbm_usb *from);
 bool lbm_usb_setup_names_interface(const u8 *setup, u8 *number);
 bool lbm_usb_setup_names_printer(const u8 *setup, u8 *number);
 bool lbm_usb_setup_names_endpoint(const u8 *setup, u8 *address);

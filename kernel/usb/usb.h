@@ -27,17 +27,67 @@ struct lbm_usb_flow {
 	struct rcu_head rcu;
 };
 
+/* What we keep beside a struct usb_device. Written under the peer's lock. */
+struct lbm_usb_device {
+	struct hlist_node hashed;
+	struct usb_device *udev;
+	struct lbm_peer peer;
+	struct list_head flows;
+	struct usb_interface *interfaces[USB_MAXINTERFACES];
+	struct __lbm_usb *identity; /* NULL until it is enumerated */
+	u8 lost_configuration; /* the value in a SET_CONFIGURATION that was dropped */
+
+	/* Under the device's lock instead, with a bit or a place for each of @interfaces: */
+	u32 refused;
+	u32 unauthorized; /* by us, and so ours to undo */
+	struct lbm_rulings *rulings[USB_MAXINTERFACES];
+
+	struct rcu_head rcu;
+};
+
+#define for_each_interface(device, i) \
+	for (int i = 0; i < USB_MAXINTERFACES && (device)->interfaces[i]; i++)
+
+/* A made-up packet, to ask the filters about a device. */
+struct lbm_usb_question {
+	struct lbm_usb_flow usb;
+	struct urb *urb;
+	struct usb_ctrlrequest setup;
+};
+
 extern struct lbm_subsys lbm_usb_subsys;
 
 /* device.c */
 extern DECLARE_HASHTABLE(lbm_usb_flows, LBM_USB_FLOW_BITS);
 
+struct lbm_usb_device *lbm_usb_device_find(const struct usb_device *udev);
+u32 lbm_usb_interface_bit(const struct lbm_usb_device *device, const struct urb *urb);
 struct lbm_flow *lbm_usb_flow_create(const void *urb, unsigned int dir);
 bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir);
 void lbm_usb_fill_interface(struct lbm_flow *flow);
 const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas);
 int lbm_usb_devices_init(void);
 void lbm_usb_devices_exit(void);
+
+/* identity.c */
+struct __lbm_usb *lbm_usb_identify(struct usb_device *udev);
+
+/* bind.c */
+extern atomic_t lbm_usb_refusals;
+
+struct lbm_usb_question *lbm_usb_question_new(struct lbm_usb_device *device);
+void lbm_usb_question_free(struct lbm_usb_question *question);
+void lbm_usb_question_pose(struct lbm_usb_question *question, struct usb_host_endpoint *ep,
+			   unsigned int dir);
+const struct usb_interface_descriptor *lbm_usb_default_setting(const struct usb_interface *interface);
+void lbm_usb_bind(struct lbm_usb_device *device);
+void lbm_usb_rebind(void);
+void lbm_usb_bindings_free(struct lbm_usb_device *device);
+bool lbm_usb_is_for_refused(const struct urb *urb);
+void lbm_usb_note_lost_request(const struct urb *urb);
+
+/* census.c */
+int lbm_usb_take_census(struct lbm_census *census);
 
 /* hooks.c */
 int lbm_usb_filter_tx(void *urb);

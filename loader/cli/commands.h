@@ -5,8 +5,12 @@
 #include "filters.h"
 #include "tool.h"
 
+int command_allow(int argc, char **argv);
+int command_block(int argc, char **argv);
 int command_build(int argc, char **argv);
+int command_devices(int argc, char **argv);
 int command_fields(int argc, char **argv);
+int command_generate_policy(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_load(int argc, char **argv);
 int command_status(int argc, char **argv);

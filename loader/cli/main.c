@@ -16,6 +16,10 @@ static const struct command {
 	{ "unload", command_unload, "take filters away" },
 	{ "list", command_list, "show the loaded filters and their counters" },
 	{ "status", command_status, "show the subsystems and their counters" },
+	{ "devices", command_devices, "show the USB devices, and what may use them" },
+	{ "allow", command_allow, "let a USB device or interface be used" },
+	{ "block", command_block, "keep a USB device or interface from being used" },
+	{ "generate-policy", command_generate_policy, "write rules that allow what is attached" },
 	{ "build", command_build, "compile a filter to an ELF file" },
 	{ "fields", command_fields, "show what filters can read" },
 	{ "check", NULL, "find rules that have no effect, or conflict" },
@@ -27,7 +31,7 @@ static void print_help(FILE *out)
 {
 	fputs("usage: lbm COMMAND [ARGUMENT...]\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
+		fprintf(out, "  %-17s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nA FILTER is a .c or .rules file, a compiled ELF, a pack's name such as\n"
 	      "usb/wellformed, or -e EXPRESSION.\n"
 	      "`lbm COMMAND --help` says more.\n",

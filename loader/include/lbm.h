@@ -41,6 +41,13 @@ const char *lbm_object_param(const struct lbm_object *object, size_t index);
 /* Sets a parameter from text, before loading. -ENOENT if there is none of that name. */
 int lbm_object_set(struct lbm_object *object, const char *name, const char *value);
 
+/* Gives an LBM_TABLE its contents, which are copied. None may be left empty. */
+int lbm_object_set_table(struct lbm_object *object, const char *name, const void *bytes,
+			 size_t size);
+
+/* The meaning of the parameter at @index. */
+const char *lbm_object_param_meaning(const struct lbm_object *object, size_t index);
+
 /* The policy in the running kernel. Needs CAP_SYS_ADMIN. */
 struct lbm_kernel;
 
@@ -97,6 +104,34 @@ const char *lbm_snapshot_reason(const struct lbm_snapshot *snapshot, size_t filt
 				uint64_t *dropped);
 const struct lbm_subsystem_status *lbm_snapshot_subsystem(const struct lbm_snapshot *snapshot,
 							  size_t index);
+
+/* A subsystem's attached devices, each followed by its parts, such as USB interfaces. */
+struct lbm_parts;
+
+struct lbm_part_status {
+	bool refused; /* a filter keeps it from being bound */
+	bool unauthorized; /* something else does, through sysfs */
+	bool stalled; /* a device that filters have kept from being set up */
+};
+
+/* What one filter makes of a part. */
+struct lbm_ruling_status {
+	const char *filter;
+	const char *reason;
+	bool refuses; /* its binding */
+	bool drops; /* all of some kind of its packets */
+};
+
+int lbm_kernel_parts(struct lbm_kernel *kernel, const char *subsystem, struct lbm_parts **parts);
+void lbm_parts_free(struct lbm_parts *parts);
+
+/* These two are false past the last. */
+bool lbm_parts_status(const struct lbm_parts *parts, size_t index, struct lbm_part_status *status);
+bool lbm_parts_ruling(const struct lbm_parts *parts, size_t part, size_t index,
+		      struct lbm_ruling_status *ruling);
+/* A field such as "usb.idVendor", as filters see it; NULL if the module has no such field. */
+const void *lbm_parts_field(const struct lbm_parts *parts, size_t index, const char *name,
+			    size_t *size);
 
 #ifdef __cplusplus
 }

@@ -21,17 +21,18 @@ struct packet *packet_new(const struct subsystem *subsystem);
 void packet_free(struct packet *packet);
 /* The value of a number, or the length of a text. */
 void packet_set(struct packet *packet, const struct field *field, int64_t number);
+/* Or a list's value. */
 void packet_set_byte(struct packet *packet, const struct field *field, int64_t offset,
-		     uint8_t byte);
+		     uint32_t byte);
 int64_t packet_evaluate(struct packet *packet, const struct node *node);
-/* Where an OP_TEXT_HAS or OP_PAYLOAD_HAS finds its bytes in @field, or -1. */
+/* Where an OP_TEXT_HAS, OP_PAYLOAD_HAS or OP_ANY finds what it seeks in @field, or -1. */
 int64_t packet_find(struct packet *packet, const struct field *field, const struct node *node);
 json_t *packet_describe(struct packet *packet);
 
 /* formula.c: what is required of a packet, in Z3's terms. One exists at a time. */
 enum answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
 
-void formula_begin(const struct subsystem *subsystem, unsigned int milliseconds);
+void formula_begin(const struct ruleset *rules, unsigned int milliseconds);
 /* One of the @count conditions holds, or @premise does not. A NULL premise always holds. */
 void formula_require(const struct node *premise, const struct node *const *conditions,
 		     size_t count);

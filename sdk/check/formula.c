@@ -7,13 +7,13 @@
 /* Z3 frees terms only with their context. */
 #define FORMULAS_PER_CONTEXT 256
 
-/* A byte that the formula looks at. */
+/* A byte, or a list's value, that the formula looks at. */
 struct reading {
 	const struct field *field;
 	Z3_ast offset, byte;
 };
 
-/* A `contains`. That it is false says something of every offset, so Z3 learns that by need. */
+/* A `contains` or an `any`. That it is false says something of every offset, so Z3 learns that by need. */
 struct containment {
 	const struct node *node;
 	const struct field *field;
@@ -95,6 +95,10 @@ static Z3_ast length_term(const struct field *field)
 {
 	if (field->type == FIELD_BYTES)
 		return constant(field->size);
+	if (field->type == FIELD_LIST) {
+		require(Z3_mk_bvule(z3, field_term(field->count), constant(field->size / 4)));
+		return field_term(field->count);
+	}
 	return field_term(field->type == FIELD_PAYLOAD ? field->subsystem->data_length : field);
 }
 
@@ -102,7 +106,7 @@ static Z3_ast length_term(const struct field *field)
 static Z3_ast stored_byte(const struct field *field, Z3_ast offset)
 {
 	Z3_func_decl bytes = Z3_mk_func_decl(z3, Z3_mk_string_symbol(z3, field->member), 1,
-					     (Z3_sort[]){ bits(64) }, bits(8));
+					     (Z3_sort[]){ bits(64) }, bits(field->type == FIELD_LIST ? 32 : 8));
 	struct reading reading = { field, offset, Z3_mk_app(z3, bytes, 1, &offset) };
 
 	if (g_hash_table_add(formula.bytes, reading.byte)) {
@@ -129,7 +133,12 @@ static Z3_ast lies_at(const struct field *field, struct bytes bytes, Z3_ast offs
 	return all;
 }
 
-static Z3_ast found_at(const struct containment *search, Z3_ast offset)
+static Z3_ast list_value(const struct field *field, Z3_ast index)
+{
+	return Z3_mk_zero_ext(z3, 32, stored_byte(field, index));
+}
+
+static Z3_ast bytes_found_at(const struct containment *search, Z3_ast offset)
 {
 	Z3_ast end = plus(offset, (int64_t)search->node->bytes.size);
 	Z3_ast length = length_term(search->field);
@@ -142,6 +151,14 @@ static Z3_ast found_at(const struct containment *search, Z3_ast offset)
 	};
 
 	return Z3_mk_and(z3, ARRAY_SIZE(tests), tests);
+}
+
+static Z3_ast found_at(const struct containment *search, Z3_ast offset)
+{
+	if (search->node->op != OP_ANY)
+		return bytes_found_at(search, offset);
+	return both(Z3_mk_bvult(z3, offset, length_term(search->field)),
+		    between(search->from, list_value(search->field, offset), search->to));
 }
 
 static Z3_ast contains_term(const struct node *node, const struct field *field, Z3_ast from,
@@ -228,7 +245,11 @@ static Z3_ast translate(const struct node *node)
 		return constant(node->number);
 	case OP_FIELD:
 		return field_term(field);
+	case OP_ANY:
+		return contains_term(node, field, number_term(node->left), number_term(node->right));
 	case OP_ELEMENT:
+		if (field->type == FIELD_LIST)
+			return list_value(field, constant(node->number));
 		return Z3_mk_zero_ext(z3, 56, byte_term(field, constant(node->number)));
 	case OP_PAYLOAD:
 		return Z3_mk_zero_ext(z3, 56, byte_term(field, number_term(node->left)));
@@ -320,26 +341,28 @@ static void renew_context(unsigned int milliseconds)
 	Z3_solver_inc_ref(z3, solver);
 }
 
-static void require_real_packet(const struct subsystem *subsystem)
+/* Unless a rule names bindings, they show nothing that packets do not. */
+static void require_real_packet(const struct ruleset *rules)
 {
+	const struct subsystem *subsystem = rules->subsystem;
 	g_autofree const struct node **kinds = g_new(const struct node *, subsystem->kind_count);
 	Z3_ast direction = field_term(subsystem->direction);
+	Z3_ast is_packet = between(constant(LBM_RX), direction, constant(LBM_TX));
 
-	require(either(Z3_mk_eq(z3, direction, constant(LBM_RX)),
-		       Z3_mk_eq(z3, direction, constant(LBM_TX))));
+	require(rules->names_bind ? either(is_packet, Z3_mk_eq(z3, direction, constant(LBM_BIND))) : is_packet);
 	for (size_t i = 0; i < subsystem->kind_count; i++)
 		kinds[i] = subsystem->kinds[i].facts;
 	if (subsystem->kind_count)
 		formula_require(NULL, kinds, subsystem->kind_count);
 }
 
-void formula_begin(const struct subsystem *subsystem, unsigned int milliseconds)
+void formula_begin(const struct ruleset *rules, unsigned int milliseconds)
 {
 	static unsigned int count;
 
 	if (count++ % FORMULAS_PER_CONTEXT == 0)
 		renew_context(milliseconds);
-	formula.subsystem = subsystem;
+	formula.subsystem = rules->subsystem;
 	formula.deadline = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
 	formula.terms = g_hash_table_new(NULL, NULL);
 	formula.bytes = g_hash_table_new(NULL, NULL);
@@ -347,7 +370,7 @@ void formula_begin(const struct subsystem *subsystem, unsigned int milliseconds)
 	formula.readings = g_array_new(false, false, sizeof(struct reading));
 	formula.containments = g_array_new(false, false, sizeof(struct containment));
 	Z3_solver_push(z3, solver);
-	require_real_packet(subsystem);
+	require_real_packet(rules);
 }
 
 void formula_end(void)
@@ -395,7 +418,7 @@ static Z3_ast offset_term(Z3_model model, const struct containment *search, int6
 		struct reading *reading = &g_array_index(formula.readings, struct reading, i);
 		uint64_t within = (uint64_t)value_in(model, reading->offset) - (uint64_t)offset;
 
-		if (reading->field == search->field && within < search->node->bytes.size)
+		if (reading->field == search->field && within < MAX(search->node->bytes.size, 1))
 			return plus(reading->offset, -(int64_t)within);
 	}
 	return constant(offset);
@@ -420,6 +443,14 @@ static bool correct_containments(Z3_model model, struct packet *packet)
 	return corrected;
 }
 
+static bool is_count(const struct field *field)
+{
+	for (size_t i = 0; i < formula.readings->len; i++)
+		if (g_array_index(formula.readings, struct reading, i).field->count == field)
+			return true;
+	return false;
+}
+
 /* Short payloads and texts make better examples, and have fewer offsets to learn about. */
 static Z3_lbool check_short_first(void)
 {
@@ -432,7 +463,7 @@ static Z3_lbool check_short_first(void)
 		for (size_t f = 0; f < formula.fields->len; f++) {
 			const struct field *field = formula.fields->pdata[f];
 
-			if (field->type == FIELD_TEXT || field == formula.subsystem->data_length)
+			if (field->type == FIELD_TEXT || field == formula.subsystem->data_length || is_count(field))
 				require(Z3_mk_implies(z3, is_short,
 						      Z3_mk_bvule(z3, field_term(field),
 								  constant(limits[i]))));

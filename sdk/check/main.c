@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `lbm check`: which questions to ask of each rule. */
 #include <getopt.h>
+#include <lbm/abi.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,7 +79,8 @@ static void check_against(struct file *file, const struct ruleset *other)
 		struct search search = { file->rules, i, &goal, milliseconds };
 		enum answer answer;
 
-		if (file->rules->rules[i].drops || file->idle[i])
+		if (file->rules->rules[i].drops || file->idle[i] ||
+		    !(file->rules->rules[i].direction == LBM_BIND ? other->judges_bindings : other->judges_packets))
 			continue;
 		answer = search_run(&search);
 		if (answer != ANSWER_YES)

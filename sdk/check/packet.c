@@ -78,18 +78,20 @@ static int64_t length_of(const struct packet *packet, const struct field *field)
 {
 	if (field->type == FIELD_BYTES)
 		return field->size;
+	if (field->type == FIELD_LIST)
+		return number_of(packet, field->count);
 	return number_of(packet,
 			 field->type == FIELD_PAYLOAD ? field->subsystem->data_length : field);
 }
 
-void packet_set_byte(struct packet *packet, const struct field *field, int64_t offset, uint8_t byte)
+void packet_set_byte(struct packet *packet, const struct field *field, int64_t offset, uint32_t byte)
 {
 	if (offset >= 0 && offset < length_of(packet, field))
 		g_hash_table_insert(make_slot(packet, field)->bytes, GSIZE_TO_POINTER(offset),
 				    GUINT_TO_POINTER(byte));
 }
 
-static uint8_t byte_at(const struct packet *packet, const struct field *field, int64_t offset)
+static uint32_t byte_at(const struct packet *packet, const struct field *field, int64_t offset)
 {
 	const struct slot *slot = find_slot(packet, field);
 	void *byte;
@@ -111,6 +113,15 @@ static bool lies_at(const struct packet *packet, const struct field *field, stru
 	return true;
 }
 
+static int64_t find_value(const struct packet *packet, const struct node *any)
+{
+	for (int64_t i = 0; i < length_of(packet, any->field); i++)
+		if (byte_at(packet, any->field, i) >= any->left->number &&
+		    byte_at(packet, any->field, i) <= any->right->number)
+			return i;
+	return -1;
+}
+
 /* A first match is at the start, or covers a byte that was set, or comes just after one. */
 int64_t packet_find(struct packet *packet, const struct field *field, const struct node *node)
 {
@@ -119,6 +130,8 @@ int64_t packet_find(struct packet *packet, const struct field *field, const stru
 	GHashTableIter each;
 	void *key;
 
+	if (node->op == OP_ANY)
+		return find_value(packet, node);
 	if (node->op == OP_PAYLOAD_HAS) {
 		int64_t left = packet_evaluate(packet, node->left);
 		int64_t right = packet_evaluate(packet, node->right);
@@ -190,6 +203,7 @@ int64_t packet_evaluate(struct packet *packet, const struct node *node)
 	case OP_TEXT_SAME:
 		return same_text(packet, node->left->field, node->right->field);
 	case OP_TEXT_HAS:
+	case OP_ANY:
 		return packet_find(packet, node->field, node) >= 0;
 	case OP_PAYLOAD_HAS:
 		return packet_find(packet, packet->payload, node) >= 0;
@@ -213,9 +227,11 @@ static json_t *spell(const struct packet *packet, const struct field *field)
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (int64_t i = 0; i < length_of(packet, field); i++) {
-		uint8_t byte = byte_at(packet, field, i);
+		uint32_t byte = byte_at(packet, field, i);
 
-		if (field->type != FIELD_TEXT)
+		if (field->type == FIELD_LIST)
+			g_string_append_printf(text, "%s0x%06x", i ? ", " : "", byte);
+		else if (field->type != FIELD_TEXT)
 			g_string_append_printf(text, "%s%02x", i ? ":" : "", byte);
 		else if (g_ascii_isprint(byte) && byte != '"' && byte != '\\')
 			g_string_append_c(text, (char)byte);

@@ -115,7 +115,7 @@ static enum answer attempt(struct search *search, bool hasty)
 	search->cut_short = false;
 	search->earlier_lines = need(json_array());
 	search->goal_lines = need(json_array());
-	formula_begin(search->rules->subsystem, search->milliseconds);
+	formula_begin(search->rules, search->milliseconds);
 	formula_require(NULL, &condition, 1);
 	while ((answer = formula_solve(&packet)) == ANSWER_YES) {
 		search->matched = search->matched ?: packet_describe(packet);

@@ -4,7 +4,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -14,10 +13,10 @@
 #include <lbm/abi.h>
 #include <lbm/rules.h>
 
-#include "rules.h"
+#include "device_policy.h"
+#include "packs.h"
 #include "tool.h"
 
-#define PACKS "lib/lbm/packs/"
 #define MAX_SOURCE_SIZE (16 << 20)
 
 void check(int result, bool verbose)
@@ -58,9 +57,9 @@ void filters_option(struct filters *filters, int option, const char *usage)
 	}
 }
 
-static char *joined(char *list, const char *item, int length)
+static char *joined(char *list, const char *item)
 {
-	char *longer = text_of("%s%s%.*s", list ?: "", list ? ", " : "", length, item);
+	char *longer = text_of("%s%s%s", list ?: "", list ? ", " : "", item);
 
 	free(list);
 	return longer;
@@ -68,27 +67,12 @@ static char *joined(char *list, const char *item, int length)
 
 static _Noreturn void die_of_unknown(const char *argument)
 {
-	char *folder = own_path(PACKS), *names = NULL;
-	glob_t packs = {};
+	struct words packs = pack_names();
+	char *names = NULL;
 
-	glob(text_of("%s*/*.o", folder), 0, NULL, &packs);
-	for (size_t i = 0; i < packs.gl_pathc; i++) {
-		const char *name = packs.gl_pathv[i] + strlen(folder);
-
-		names = joined(names, name, (int)(strlen(name) - strlen(".o")));
-	}
+	for (size_t i = 0; i < packs.count; i++)
+		names = joined(names, packs.items[i]);
 	die("%s: no such file or pack; the packs are: %s", argument, names ?: "none");
-}
-
-/* A pack's name has no dot, and wins over a file: a folder cannot pass its own off as ours. */
-static int open_pack(const char *name)
-{
-	char *relative = text_of(PACKS "%s.o", name), *path = own_path(relative);
-	int fd = *name == '/' || strchr(name, '.') ? -1 : open(path, O_RDONLY | O_CLOEXEC);
-
-	free(relative);
-	free(path);
-	return fd;
 }
 
 static unsigned int short_hash(const char *text)
@@ -142,12 +126,40 @@ static int add_object(struct filters *filters, int fd, const char *source, bool 
 	return fd;
 }
 
+static int add_devices(struct filters *filters, int pack, const char *source,
+		       const struct ruleset *rules)
+{
+	struct steps steps = rules_write_steps(rules);
+	struct lbm_object *object;
+
+	if (pack < 0)
+		die("the pack " DEVICES_PACK " is missing; install LBM again");
+	add_object(filters, pack, source, false);
+	object = filters->objects[filters->count - 1];
+	check(lbm_object_set_table(object, "steps", steps.steps.data, steps.steps.size) ?:
+	      lbm_object_set_table(object, "texts", steps.texts.data, steps.texts.size) ?:
+	      lbm_object_set_table(object, "names", steps.names.data, steps.names.size), false);
+	filters->has_tables = true;
+	return pack;
+}
+
 int filters_add(struct filters *filters, const char *argument)
 {
 	int pack = open_pack(argument);
+	struct stat status;
 
+	if (!strcmp(argument, DEVICES_PACK))
+		return add_devices(filters, pack, argument, device_policy_read(NULL, NULL, 0));
+	if (pack < 0 && !stat(argument, &status) && S_ISDIR(status.st_mode))
+		return add_devices(filters, open_pack(DEVICES_PACK), argument,
+				   device_policy_read(argument, NULL, 0));
 	return add_object(filters, pack >= 0 ? pack : open_file(argument, filters), argument,
 			  pack >= 0);
+}
+
+void filters_add_devices(struct filters *filters, const struct ruleset *rules)
+{
+	close(add_devices(filters, open_pack(DEVICES_PACK), DEVICES_PACK, rules));
 }
 
 /* Named after its text, so that it replaces no other expression. */
@@ -168,7 +180,7 @@ static _Noreturn void die_of_setting(const struct filters *filters, const char *
 
 	for (size_t i = 0; i < filters->count; i++)
 		for (size_t p = 0; (param = lbm_object_param(filters->objects[i], p)); p++)
-			names = joined(names, param, (int)strlen(param));
+			names = joined(names, param);
 	die("no filter has a parameter named %s; they have: %s", name, names ?: "none");
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* FILTER arguments: C, rules, a compiled ELF or a pack's name, and the options about them. */
+/* FILTER arguments: C, rules, a folder of device rules, an ELF or a pack, and the options about them. */
 #ifndef LBM_FILTERS_H
 #define LBM_FILTERS_H
 
@@ -27,6 +27,7 @@ struct filters {
 	struct words expressions;
 	bool every_packet; /* rules are to judge even those that they cannot drop */
 	bool verbose;
+	bool has_tables; /* an ELF is not all of some filter */
 	struct lbm_object **objects;
 	size_t count;
 };
@@ -38,6 +39,9 @@ void filters_option(struct filters *filters, int option, const char *usage);
 int filters_add(struct filters *filters, const char *argument);
 
 int filters_add_expression(struct filters *filters, const char *text);
+
+/* Adds the pack usb/devices, with these rules in place of its files. */
+void filters_add_devices(struct filters *filters, const struct ruleset *rules);
 
 /* Adds each FILTER and -e, and applies the settings. */
 void filters_open(struct filters *filters, char *const *arguments, int count);

@@ -41,6 +41,13 @@ struct output {
 
 struct output output_open(const char *path);
 void output_commit(struct output *output);
+void output_write(const char *path, const char *text);
+bool is_same_file(const char *path, const char *other);
 void refuse_to_overwrite(const char *output, const char *input);
+
+/* And those above it. */
+void make_folder_of(const char *path);
+/* Against other programs that do the same, until this one ends. */
+void lock_folder(const char *folder);
 
 #endif

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command lines of the LBM paper, as a front end to `lbm`. */
 #include <errno.h>
-#include <fcntl.h>
 #include <getopt.h>
 #include <spawn.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,15 +68,12 @@ static struct expression parse_expression(const char *path, const char *text, si
 
 static void write_text(const char *path, const char *before, size_t size, const char *line)
 {
-	struct output output = output_open(path);
-	int copy = dup(output.fd);
-	FILE *file = copy < 0 ? NULL : fdopen(copy, "w");
+	char *text = text_of("%s%s%s\n", before, size && before[size - 1] != '\n' ? "\n" : "", line);
 
-	if (!file || fwrite(before, 1, size, file) != size ||
-	    fprintf(file, "%s%s\n", size && before[size - 1] != '\n' ? "\n" : "", line) < 0 ||
-	    fclose(file))
-		die("cannot write %s: %s", path, strerror(errno));
-	output_commit(&output);
+	if (strlen(before) != size)
+		die("%s is not plain text; save it as UTF-8", path);
+	output_write(path, text);
+	free(text);
 }
 
 /* If it fails, it has said why. */
@@ -109,25 +103,6 @@ static bool save(const char *text, const char *path)
 	return builds;
 }
 
-static void make_folder(const char *path)
-{
-	if (mkdir(path, 0755) && errno != EEXIST)
-		die("cannot make %s: %s%s", path, strerror(errno),
-		    errno == EACCES ? "; run lbmtool as root" : "");
-}
-
-/* Until the program ends. On a file, since anyone who may read a folder can lock that. */
-static void lock_folder(const char *folder)
-{
-	char *path = text_of("%s/.lock", folder);
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-
-	if (fd < 0 || flock(fd, LOCK_EX))
-		die("cannot lock %s: %s%s", path, strerror(errno),
-		    errno == EACCES ? "; run lbmtool as root" : "");
-	free(path);
-}
-
 /* The draft has the file's own name, in another folder, because the filter is named after it. */
 static bool append_and_load(const char *name, const char *rule)
 {
@@ -138,9 +113,8 @@ static bool append_and_load(const char *name, const char *rule)
 	size_t size = 0;
 	bool loaded;
 
-	make_folder(folder);
+	make_folder_of(draft);
 	lock_folder(folder);
-	make_folder(drafts);
 	if (!access(path, F_OK) || errno != ENOENT)
 		before = rules_read_text(path, &size);
 	write_text(draft, before ?: "", size, rule);

@@ -16,6 +16,11 @@ u32 lbm_run_budget(const struct lbm_run *run)
 	return LBM_MAX_STEPS;
 }
 
+u32 lbm_run_context_size(const struct lbm_run *run)
+{
+	return ((const struct lbm_filter *)run->running)->subsystem->context_size;
+}
+
 bool lbm_run_is_pure(const struct lbm_run *run)
 {
 	return false;
@@ -41,6 +46,19 @@ static void *symbol(const struct lbm_object *object, void *library, const char *
 	return address;
 }
 
+static void bind_tables(const struct lbm_object *object, void *library)
+{
+	check(lbm_tables_check(object), false);
+	for (size_t i = 0; i < object->table_count; i++) {
+		const struct lbm_table *table = &object->tables[i];
+		g_autofree char *size = text_of(LBM_TABLE_SIZE "%s", table->name);
+
+		*(const void **)symbol(object, library, table->name) =
+			bpf_map__initial_value(table->map, &(size_t){ 0 });
+		*(u32 *)symbol(object, library, size) = *table->size;
+	}
+}
+
 static void bind_object(struct replay *replay, const struct lbm_object *object, int fd)
 {
 	g_autofree char *path = text_of("/proc/self/fd/%d", fd);
@@ -51,6 +69,7 @@ static void bind_object(struct replay *replay, const struct lbm_object *object, 
 	for (size_t i = 0; i < object->param_count; i++)
 		memcpy(symbol(object, library, object->params[i].name), object->params[i].value,
 		       object->params[i].size);
+	bind_tables(object, library);
 	maps_create(object, library);
 	for (size_t i = 0; i < replay->filter_count; i++) {
 		struct lbm_filter *filter = &replay->filters[i];

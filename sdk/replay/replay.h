@@ -48,6 +48,7 @@ typedef enum verdict packet_handler(struct packet *packet);
 struct subsystem {
 	const char *name;
 	const char *formats; /* those that it reads, for messages */
+	size_t context_size;
 	bool (*reads)(int encapsulation);
 	/* Calls @handle for each packet that the module would see of the frame. */
 	void (*decode)(const struct frame *frame, packet_handler *handle);

@@ -153,6 +153,8 @@ static struct value parse_atom(struct parser *parser)
 			"the rule ends too early; expected a field or a constant");
 	if (token.type == TOKEN_SYMBOL && !is(parser, "("))
 		mistake(parser, token.span, "expected a field or a constant here");
+	if (token.wildcards)
+		mistake(parser, token.span, "this is a range, so it belongs in a set: in {03:*:*}");
 	advance(parser);
 	if (token.type == TOKEN_NUMBER)
 		return value_of_number(token.number, token.span);
@@ -206,10 +208,24 @@ static int by_low(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+/* Sorts them and joins those that overlap. Returns how many are left. */
+static size_t tidy_ranges(struct range *ranges, size_t count)
+{
+	size_t kept = 1;
+
+	qsort(ranges, count, sizeof(*ranges), by_low);
+	for (size_t i = 1; i < count; i++) {
+		if (ranges[i].low > ranges[kept - 1].high)
+			ranges[kept++] = ranges[i];
+		else if (ranges[i].high > ranges[kept - 1].high)
+			ranges[kept - 1].high = ranges[i].high;
+	}
+	return kept;
+}
+
 static struct node *in_ranges(struct node *subject, struct range *ranges, size_t count)
 {
 	struct node *tests[SMALL_SET];
-	size_t kept = 1;
 
 	for (size_t i = 0; count <= SMALL_SET && i < count; i++) {
 		struct node *low = node_number(ranges[i].low), *high = node_number(ranges[i].high);
@@ -221,15 +237,7 @@ static struct node *in_ranges(struct node *subject, struct range *ranges, size_t
 	}
 	if (count <= SMALL_SET)
 		return node_join(OP_OR, tests, count);
-
-	qsort(ranges, count, sizeof(*ranges), by_low);
-	for (size_t i = 1; i < count; i++) {
-		if (ranges[i].low > ranges[kept - 1].high)
-			ranges[kept++] = ranges[i];
-		else if (ranges[i].high > ranges[kept - 1].high)
-			ranges[kept - 1].high = ranges[i].high;
-	}
-	return node_new((struct node){ OP_IN, subject, .ranges = ranges, .range_count = kept });
+	return node_new((struct node){ OP_IN, subject, .ranges = ranges, .range_count = tidy_ranges(ranges, count) });
 }
 
 static struct range parse_range(struct parser *parser, struct value subject, struct value low)
@@ -246,36 +254,67 @@ static struct range parse_range(struct parser *parser, struct value subject, str
 	return (struct range){ low.node->number, high.node->number };
 }
 
-/* Whether @subject, if the packet has it, is a member. */
-static struct node *parse_set(struct parser *parser, struct value subject)
+/* 03:*:* is 03:00:00..03:ff:ff. */
+static struct range parse_wildcard(struct parser *parser, struct value subject)
+{
+	struct token token = parser->token;
+	struct value low = as_number(
+		parser, (struct value){ VALUE_LITERAL, token.span, .bytes = token.bytes });
+
+	count_terms(parser, 1, token.span);
+	check_range(parser, subject, low, 0);
+	advance(parser);
+	return (struct range){ low.node->number,
+			       low.node->number | ((INT64_C(1) << 8 * token.wildcards) - 1) };
+}
+
+struct set {
+	struct range *ranges;
+	struct node **tests; /* for the members that are strings */
+	size_t range_count, test_count;
+};
+
+static struct set parse_members(struct parser *parser, struct value subject)
 {
 	struct span opening = parser->token.span;
-	size_t range_count = 0, test_count = 0;
-	struct range *ranges = NULL;
-	struct node **tests = NULL;
+	struct set set = {};
 
-	subject.present = NULL;
 	if (!accept(parser, "{"))
 		mistake(parser, opening, "expected a set, such as {1, 2, 5..9}");
 	do {
 		struct value member;
 
-		if (is(parser, "}") && range_count + test_count)
+		if (is(parser, "}") && set.range_count + set.test_count)
 			break;
+		if (parser->token.wildcards) {
+			APPEND(set.ranges, set.range_count,
+			       parse_wildcard(parser, as_number(parser, subject)));
+			continue;
+		}
 		member = parse_arithmetic(parser, 0);
 		if (member.type == VALUE_LITERAL && subject.type >= VALUE_TEXT && !is(parser, ".."))
-			APPEND(tests, test_count, compare(parser, OP_EQ, subject, member));
+			APPEND(set.tests, set.test_count, compare(parser, OP_EQ, subject, member));
 		else
-			APPEND(ranges, range_count,
+			APPEND(set.ranges, set.range_count,
 			       parse_range(parser, as_number(parser, subject), member));
 	} while (accept(parser, ","));
 	if (!is(parser, "}") && parser->token.type != TOKEN_END)
 		mistake(parser, parser->token.span, "expected a comma or } here");
 	close_with(parser, "}", opening);
-	if (range_count)
-		APPEND(tests, test_count,
-		       in_ranges(as_number(parser, subject).node, ranges, range_count));
-	return node_join(OP_OR, tests, test_count);
+	return set;
+}
+
+/* Whether @subject, if the packet has it, is a member. */
+static struct node *parse_set(struct parser *parser, struct value subject)
+{
+	struct set set;
+
+	subject.present = NULL;
+	set = parse_members(parser, subject);
+	if (set.range_count)
+		APPEND(set.tests, set.test_count,
+		       in_ranges(as_number(parser, subject).node, set.ranges, set.range_count));
+	return node_join(OP_OR, set.tests, set.test_count);
 }
 
 static bool accept_not_in(struct parser *parser)
@@ -286,6 +325,30 @@ static bool accept_not_in(struct parser *parser)
 		return false;
 	*parser = ahead;
 	return true;
+}
+
+/* `any LIST in SET`, with `all` or `not in` too. */
+static struct value parse_quantified(struct parser *parser)
+{
+	const char *start = parser->token.span.start;
+	bool all = is(parser, "all"), negated;
+	struct value list, element;
+	struct node *found;
+	struct set set;
+
+	advance(parser);
+	element = list = parse_atom(parser);
+	if (list.type != VALUE_LIST)
+		mistake(parser, list.span, "any and all take a list, such as usb.interfaces");
+	negated = accept_not_in(parser);
+	if (!negated && !accept(parser, "in"))
+		mistake(parser, parser->token.span, "expected `in` and a set, such as in {03:*:*}");
+	element.type = VALUE_NUMBER;
+	set = parse_members(parser, element);
+	found = list_has(list, set.ranges, tidy_ranges(set.ranges, set.range_count), all != negated);
+	free(set.ranges);
+	return value_of_condition(node_both(list.present, all ? node_not(found) : found),
+				  since(parser, start));
 }
 
 /* `1 < x < 5` means both comparisons, as in Wireshark. */
@@ -322,6 +385,8 @@ static struct value parse_not(struct parser *parser)
 	const char *start = parser->token.span.start;
 	struct node *operand;
 
+	if (is(parser, "any") || is(parser, "all"))
+		return parse_quantified(parser);
 	if (!accept(parser, "!") && !accept(parser, "not"))
 		return parse_comparison(parser);
 	descend(parser);
@@ -361,5 +426,6 @@ static struct value parse_or(struct parser *parser)
 struct node *parse_condition(struct parser *parser)
 {
 	parser->terms = 0;
+	parser->packet_field = (struct span){};
 	return as_condition(parser, parse_or(parser));
 }

@@ -44,34 +44,55 @@ static char *place_name(const char *path, unsigned int line)
 
 static int accept_direction(struct parser *parser)
 {
+	if (accept(parser, "bind"))
+		return LBM_BIND;
 	return accept(parser, "rx") ? LBM_RX : accept(parser, "tx") ? LBM_TX : 0;
 }
 
-/* Returns its direction, or 0. The subsystem that has that field may not be known yet. */
-static int parse_rule(struct parser *parser, struct rule *rule)
+/* Its condition lacks the direction: the subsystem that has that field may not be known yet. */
+static struct rule parse_rule(struct parser *parser, bool of_devices)
 {
+	struct span start = parser->token.span;
+	struct rule rule = { .line = parser->token.line };
 	bool allows = accept(parser, "allow"), has_verb = allows || accept(parser, "drop");
-	int direction = has_verb ? accept_direction(parser) : 0;
 
-	rule->drops = !allows;
-	if (!has_verb || !accept_name(parser, &rule->name))
-		rule->name = place_name(parser->path, rule->line);
-	else if (!direction)
-		direction = accept_direction(parser);
-	rule->condition = parse_condition(parser);
-	return direction;
+	rule.drops = !allows;
+	rule.direction = has_verb ? accept_direction(parser) : 0;
+	if (!has_verb || !accept_name(parser, &rule.name))
+		rule.name = place_name(parser->path, rule.line);
+	else if (!rule.direction)
+		rule.direction = accept_direction(parser);
+	rule.condition = parse_condition(parser);
+	rule.about_packets = (rule.direction & LBM_ALL) || parser->packet_field.start;
+	if (rule.about_packets && of_devices)
+		mistake(parser, parser->packet_field.start ? parser->packet_field : start,
+			"this is about packets, and a device policy knows only devices and interfaces; "
+			"put the rule in a file for `lbm load`");
+	if (rule.about_packets && rule.direction == LBM_BIND && parser->subsystem->binds)
+		mistake(parser, parser->packet_field,
+			"a binding has no such field, only those of a device and an interface");
+	return rule;
 }
 
-static void parse_default(struct parser *parser, struct ruleset *rules)
+/* Returns its line. @earlier is that of this file's last; another file's may be repeated. */
+static unsigned int parse_default(struct parser *parser, struct ruleset *rules, unsigned int earlier)
 {
-	if (rules->default_line)
-		mistake(parser, parser->token.span,
-			"there is a default already, on line %u; remove one", rules->default_line);
-	rules->default_line = parser->token.line;
+	struct token token = parser->token;
+	bool drops;
+
+	if (earlier)
+		mistake(parser, token.span, "there is a default already, on line %u; remove one",
+			earlier);
 	advance(parser);
-	rules->default_drops = accept(parser, "drop");
-	if (!rules->default_drops && !accept(parser, "allow"))
+	drops = accept(parser, "drop");
+	if (!drops && !accept(parser, "allow"))
 		mistake(parser, parser->token.span, "expected `default allow` or `default drop`");
+	if (rules->default_path && drops != rules->default_drops)
+		mistake(parser, token.span, "%s has the opposite default; remove one",
+			rules->default_path);
+	rules->default_drops = drops;
+	rules->default_path = parser->path;
+	return rules->default_line = token.line;
 }
 
 static bool at_keyword(const struct parser *parser)
@@ -95,44 +116,83 @@ static void end_statement(struct parser *parser, bool had_verb)
 			"is this a rule of its own, or the rest of the last? Begin it with drop, or with && or ||");
 }
 
-struct ruleset *rules_parse(const char *path, const char *text, size_t size)
+/* Appends to @rules. Returns the text's subsystem or NULL. @devices is that of a device policy. */
+static struct subsystem *parse_file(struct ruleset *rules, const char *path, const char *text,
+				    size_t size, struct subsystem *devices)
 {
-	struct ruleset *rules = need(calloc(1, sizeof(*rules)));
-	size_t direction_count = 0;
-	int *directions = NULL;
+	unsigned int default_line = 0;
 	struct parser parser;
 
 	parser_start(&parser, path, text, size);
+	parser.subsystem = devices;
+	parser.raw = devices;
 	while (parser.token.type != TOKEN_END) {
-		struct rule rule = { .line = parser.token.line };
 		bool is_default = is(&parser, "default"),
 		     has_verb = !is_default && at_keyword(&parser);
 
 		if (rules->count == RULES_MAX_RULES && !is_default)
-			mistake(&parser, parser.token.span, "a file has at most %d rules; split it",
+			mistake(&parser, parser.token.span, "there can be at most %d rules; split them",
 				RULES_MAX_RULES);
-		if (is_default) {
-			parse_default(&parser, rules);
-		} else {
-			APPEND(directions, direction_count, parse_rule(&parser, &rule));
-			APPEND(rules->rules, rules->count, rule);
-		}
+		if (is_default)
+			default_line = parse_default(&parser, rules, default_line);
+		else
+			APPEND(rules->rules, rules->count, parse_rule(&parser, devices));
 		end_statement(&parser, has_verb);
 	}
-	if (!parser.subsystem)
-		die("%s %s, so it is about no subsystem; write a rule such as `drop usb.idVendor == 0x1234`",
-		    path, rules->count ? "names no field" : "has no rule");
+	return parser.subsystem;
+}
+
+/* A file that has no rule about packets judges bindings too; any other only if it says `bind`. */
+static void settle_directions(struct ruleset *rules)
+{
+	struct node *direction = node_field(rules->subsystem->direction);
+	bool about_packets = false;
+
+	for (const struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+		about_packets |= rule->about_packets;
+		rules->names_bind |= rule->direction == LBM_BIND;
+		rules->judges_packets |= rule->direction != LBM_BIND;
+	}
+	if (rules->names_bind && !rules->subsystem->binds)
+		die("%s says `bind`, and %s has no binding to judge", rules->path,
+		    rules->subsystem->name);
+	rules->judges_bindings = rules->subsystem->binds && (rules->names_bind || !about_packets);
+	for (struct rule *rule = rules->rules; rule < rules->rules + rules->count; rule++) {
+		struct node *scope = NULL;
+
+		if (rule->direction)
+			scope = node_binary(OP_EQ, direction, node_number(rule->direction));
+		else if (rule->about_packets && rules->judges_bindings)
+			scope = node_binary(OP_NE, direction, node_number(LBM_BIND));
+		rule->condition = node_both(scope, rule->condition);
+	}
+}
+
+struct ruleset *rules_parse(const char *path, const char *text, size_t size)
+{
+	struct ruleset *rules = need(calloc(1, sizeof(*rules)));
 
 	rules->path = path;
-	rules->subsystem = parser.subsystem;
-	for (size_t i = 0; i < direction_count; i++)
-		if (directions[i])
-			rules->rules[i].condition = node_both(
-				node_binary(OP_EQ, node_field(rules->subsystem->direction),
-					    node_number(directions[i])),
-				rules->rules[i].condition);
-	free(directions);
+	rules->subsystem = parse_file(rules, path, text, size, NULL);
+	if (!rules->subsystem)
+		die("%s %s, so it is about no subsystem; write a rule such as `drop usb.idVendor == 0x1234`",
+		    path, rules->count ? "names no field" : "has no rule");
+	settle_directions(rules);
 	return rules;
+}
+
+struct ruleset *rules_of_devices(const char *name)
+{
+	struct ruleset *rules = need(calloc(1, sizeof(*rules)));
+
+	*rules = (struct ruleset){ name, subsystem_named("usb"), .judges_bindings = true };
+	subsystem_prepare(subsystem_named("usb"));
+	return rules;
+}
+
+void rules_add_devices(struct ruleset *rules, const char *path, const char *text, size_t size)
+{
+	parse_file(rules, path, text, size, subsystem_named(rules->subsystem->name));
 }
 
 char *rules_read_text(const char *path, size_t *size)

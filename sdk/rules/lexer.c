@@ -91,11 +91,16 @@ static void read_byte_string(struct parser *parser)
 	uint8_t bytes[RULES_MAX_BYTES];
 
 	for (;; parser->at++) {
-		if (!is_hex_pair(parser->at) || is_word_character(parser->at[2]))
+		bool wild = *parser->at == '*';
+
+		if (!wild && parser->token.wildcards)
+			mistake(parser, here(parser, 1), "only the last bytes can be *, as in 03:*:*");
+		if (!wild && (!is_hex_pair(parser->at) || is_word_character(parser->at[2])))
 			mistake(parser, here(parser, 1),
 				"a byte is two hexadecimal digits, as in 00:1a:7d");
-		add_byte(parser, bytes, hex_pair(parser->at));
-		parser->at += 2;
+		add_byte(parser, bytes, wild ? 0 : hex_pair(parser->at));
+		parser->token.wildcards += wild;
+		parser->at += wild ? 1 : 2;
 		if (*parser->at != ':')
 			break;
 	}
@@ -145,6 +150,20 @@ static void read_string(struct parser *parser)
 	}
 	parser->at++;
 	keep_bytes(parser, TOKEN_STRING, bytes);
+}
+
+char *rules_quote(const char *text)
+{
+	char *escaped = need(calloc(2, strlen(text) + 1)), *end = escaped, *safe, *quoted;
+
+	for (; *text; *end++ = *text++)
+		if (*text == '"' || *text == '\\')
+			*end++ = '\\';
+	safe = printable(escaped);
+	quoted = text_of("\"%s\"", safe);
+	free(safe);
+	free(escaped);
+	return quoted;
 }
 
 static void read_number(struct parser *parser)
@@ -206,7 +225,7 @@ void advance(struct parser *parser)
 	at = parser->at;
 	parser->token = (struct token){ TOKEN_END, { at }, parser->line, parser->line != line };
 	if (!parser->brackets && is_hex_pair(at) && at[2] == ':' &&
-	    isxdigit((unsigned char)at[3])) {
+	    (isxdigit((unsigned char)at[3]) || at[3] == '*')) {
 		read_byte_string(parser);
 	} else if (isdigit((unsigned char)*at)) {
 		read_number(parser);

@@ -1,48 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Building expressions, with what is constant worked out. */
-#include <lbm/rules.h>
-
 #include "parser.h"
-
-int64_t rules_calculate(enum op op, int64_t left, int64_t right)
-{
-	uint64_t a = left, b = right;
-
-	switch (op) {
-	case OP_EQ:
-		return left == right;
-	case OP_NE:
-		return left != right;
-	case OP_LT:
-		return left < right;
-	case OP_LE:
-		return left <= right;
-	case OP_GT:
-		return left > right;
-	case OP_GE:
-		return left >= right;
-	case OP_BIT_OR:
-		return left | right;
-	case OP_BIT_XOR:
-		return left ^ right;
-	case OP_BIT_AND:
-		return left & right;
-	case OP_SHIFT_LEFT:
-		return (int64_t)(a << (b & 63));
-	case OP_SHIFT_RIGHT:
-		return left >> (b & 63);
-	case OP_ADD:
-		return (int64_t)(a + b);
-	case OP_SUBTRACT:
-		return (int64_t)(a - b);
-	case OP_MULTIPLY:
-		return (int64_t)(a * b);
-	case OP_DIVIDE:
-		return lbm_rules_divide(left, right);
-	default:
-		return lbm_rules_remainder(left, right);
-	}
-}
 
 struct node *node_new(struct node node)
 {

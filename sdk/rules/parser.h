@@ -23,6 +23,7 @@ struct token {
 	bool starts_line;
 	int64_t number;
 	struct bytes bytes;
+	unsigned int wildcards; /* the last bytes of a byte string, which were * and are 0 */
 };
 
 struct parser {
@@ -35,13 +36,15 @@ struct parser {
 	unsigned int brackets; /* inside them, 10:20 is no byte string */
 	unsigned int depth;
 	unsigned int terms;
-	bool raw; /* for a context's own notes, in which no field is absent */
+	bool raw; /* no field is absent, as in a context's own notes and at a binding */
 	struct subsystem *subsystem;
+	struct span packet_field; /* the current rule's first that a binding lacks */
 };
 
 enum value_type {
 	VALUE_NUMBER,
 	VALUE_CONDITION,
+	VALUE_LIST,
 	VALUE_LITERAL, /* a string or a byte string */
 	VALUE_TEXT,
 	VALUE_SLICE, /* of the payload, or of a field of bytes or text */
@@ -74,6 +77,7 @@ bool accept(struct parser *parser, const char *text);
 const struct field *field_named(const char *name);
 bool constant_named(const char *name, int64_t *value);
 const char *nearest_name(const char *name);
+struct subsystem *subsystem_named(const char *name);
 /* Reads the subsystem's notes, the first time. */
 void subsystem_prepare(struct subsystem *subsystem);
 
@@ -103,6 +107,8 @@ struct value value_calculate(const struct parser *parser, enum op op, struct val
 			     struct value right);
 struct node *compare(const struct parser *parser, enum op op, struct value left,
 		     struct value right);
+/* Whether any value of @list is in @ranges or, if @outside, is not. */
+struct node *list_has(struct value list, const struct range *ranges, size_t count, bool outside);
 struct node *contains(const struct parser *parser, struct value whole, struct value part);
 void check_range(const struct parser *parser, struct value value, struct value constant, int slack);
 

@@ -10,6 +10,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "operators.h"
+
 #define RULES_MAX_SIZE (16 << 20)
 #define RULES_MAX_RULES 65536
 #define RULES_MAX_DEPTH 200
@@ -27,6 +29,7 @@ enum field_type {
 	FIELD_TEXT, /* ends at a NUL, within its size */
 	FIELD_BYTES,
 	FIELD_PAYLOAD,
+	FIELD_LIST, /* of 32-bit numbers */
 };
 
 struct field {
@@ -37,6 +40,9 @@ struct field {
 	uint32_t size;
 	int64_t min, max;
 	struct node *present; /* NULL if every packet has it */
+	const struct field *count; /* of a list's values, which may be more than it holds */
+	unsigned int index; /* among its context's members */
+	bool at_binding;
 };
 
 /* One sort of packet: a kind's macro, and some fields' values in it. */
@@ -50,42 +56,8 @@ struct subsystem {
 	const struct field *direction, *data_length, *data;
 	struct kind *kinds;
 	size_t kind_count;
+	bool binds; /* it has LBM_BIND */
 	struct node *spared; /* from `default drop`; or NULL */
-};
-
-/*
- * Every value is a signed 64-bit number that wraps; a condition is 0 or 1. No
- * field is absent here: the parser has put its presence in front, under OP_AND.
- */
-enum op {
-	OP_NUMBER, /* number */
-	OP_FIELD, /* field */
-	OP_ELEMENT, /* field[number], as an unsigned byte */
-	OP_PAYLOAD, /* the payload's byte at left; 0 outside it */
-	OP_TEXT_IS, /* field, bytes */
-	OP_TEXT_SAME, /* left and right are OP_FIELD */
-	OP_TEXT_HAS, /* field, bytes */
-	OP_PAYLOAD_HAS, /* bytes lie in the payload, from offset left and before offset right */
-	OP_IN, /* left, ranges: sorted, and apart */
-	OP_NOT, /* left is 0 */
-	OP_AND, /* these two are lazy, and take conditions */
-	OP_OR,
-	OP_EQ,
-	OP_NE,
-	OP_LT,
-	OP_LE,
-	OP_GT,
-	OP_GE,
-	OP_BIT_OR,
-	OP_BIT_XOR,
-	OP_BIT_AND,
-	OP_SHIFT_LEFT, /* both take the low 6 bits of the count */
-	OP_SHIFT_RIGHT, /* keeps the sign */
-	OP_ADD,
-	OP_SUBTRACT,
-	OP_MULTIPLY,
-	OP_DIVIDE, /* towards 0; x / 0 is 0 */
-	OP_REMAINDER, /* x % 0 is x */
 };
 
 struct range {
@@ -106,7 +78,9 @@ struct rule {
 	bool drops;
 	const char *name; /* as given, or "FILE:LINE" */
 	unsigned int line;
-	struct node *condition; /* with its direction, if it has one */
+	int direction; /* as written: LBM_RX, LBM_TX, LBM_BIND or 0 */
+	bool about_packets; /* so that no binding matches it */
+	struct node *condition; /* with the above */
 };
 
 struct ruleset {
@@ -115,19 +89,32 @@ struct ruleset {
 	struct rule *rules;
 	size_t count;
 	bool default_drops;
+	const char *default_path;
 	unsigned int default_line;
+	bool judges_packets, judges_bindings;
+	bool names_bind; /* a rule has that direction */
 };
 
 /* @path names the text in messages. */
 struct ruleset *rules_parse(const char *path, const char *text, size_t size);
 struct ruleset *rules_read(const char *path);
+/* A device policy: the rules of several files as one list, for rules_write_steps(). */
+struct ruleset *rules_of_devices(const char *name);
+void rules_add_devices(struct ruleset *rules, const char *path, const char *text, size_t size);
 char *rules_read_text(const char *path, size_t *size);
+
+/* A string that reads back as @text, with its quotes, and is safe for a terminal. */
+char *rules_quote(const char *text);
 
 /* Writes a C filter. With @every_packet it asks for those too that it could never drop. */
 void rules_write_c(FILE *out, const struct ruleset *rules, const char *filter_name,
 		   bool every_packet);
 
-/* What an operator from OP_EQ on gives for two numbers. */
-int64_t rules_calculate(enum op op, int64_t left, int64_t right);
+/* The same rules as data for the pack usb/devices, in the format of steps.h. */
+struct steps {
+	struct bytes steps, texts, names;
+};
+
+struct steps rules_write_steps(const struct ruleset *rules);
 
 #endif

@@ -27,10 +27,13 @@ static const char *text_in(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key));
 }
 
-static struct subsystem *subsystem_named(const char *name)
+static void load_table(void);
+
+struct subsystem *subsystem_named(const char *name)
 {
 	struct subsystem *subsystem;
 
+	load_table();
 	for (size_t i = 0; i < field_count; i++)
 		if (!strcmp(fields[i].subsystem->name, name))
 			return fields[i].subsystem;
@@ -50,8 +53,14 @@ static void add_field(struct field *field, const json_t *row)
 				 subsystem_named(text_in(row, "subsystem")), .size = size };
 	if (!strcmp(field->member, "data"))
 		field->type = FIELD_PAYLOAD;
+	else if (!strncmp(type, "u32[", strlen("u32[")))
+		field->type = FIELD_LIST;
 	else if (strchr(type, '['))
 		field->type = *type == 'c' ? FIELD_TEXT : FIELD_BYTES;
+	if (field->type == FIELD_LIST)
+		size = sizeof(uint32_t);
+	if (field != fields && field[-1].subsystem == field->subsystem)
+		field->index = field[-1].index + !text_in(row, "same_as");
 	field->max = size >= 8 ? INT64_MAX : (INT64_C(1) << (8 * size - is_signed)) - 1;
 	field->min = is_signed ? -field->max - 1 : 0;
 
@@ -162,25 +171,41 @@ static bool is_within(const struct field *field, const char *path, size_t length
 	return !strncmp(field->member, path, length) && strchr(".", field->member[length]);
 }
 
-/* @members is "FIRST LAST". */
-static void set_presence(const struct subsystem *subsystem, const char *members,
-			 struct node *condition)
+/* @members is "FIRST LAST", or one. Returns the first of those fields, and sets @end. */
+static struct field *find_members(const struct subsystem *subsystem, const char *members,
+				  struct field **end)
 {
-	const char *last = strchr(members, ' ') + 1;
+	size_t first_length = strcspn(members, " ");
+	const char *last = members[first_length] ? members + first_length + 1 : members;
 	size_t from = field_count, to = 0;
 
 	for (size_t i = 0; i < field_count; i++) {
 		if (fields[i].subsystem != subsystem)
 			continue;
-		if (i < from && is_within(&fields[i], members, last - members - 1))
+		if (i < from && is_within(&fields[i], members, first_length))
 			from = i;
 		if (is_within(&fields[i], last, strlen(last)))
 			to = i + 1;
 	}
 	if (from >= to)
 		die("the context of %s has no members %s", subsystem->name, members);
-	while (from < to)
-		fields[from++].present = condition;
+	*end = &fields[to];
+	return &fields[from];
+}
+
+static void note_members(struct subsystem *subsystem, const char *what, const char *members,
+			 struct node *condition)
+{
+	struct field *end, *field = find_members(subsystem, members, &end);
+
+	for (; field < end; field++) {
+		if (!strcmp(what, "present"))
+			field->present = condition;
+		else if (!strcmp(what, "list"))
+			field->count = condition->left->field;
+		else if (!strcmp(what, "binding"))
+			field->at_binding = subsystem->binds = true;
+	}
 }
 
 static void take_note(struct subsystem *subsystem, const json_t *note)
@@ -192,13 +217,13 @@ static void take_note(struct subsystem *subsystem, const json_t *note)
 	parser_start(&parser, "notes.json", text, strlen(text));
 	parser.raw = true;
 	condition = parse_condition(&parser);
-	if (!strcmp(what, "present"))
-		set_presence(subsystem, text_in(note, "subject"), condition);
-	else if (!strcmp(what, "kind"))
+	if (!strcmp(what, "kind"))
 		APPEND(subsystem->kinds, subsystem->kind_count,
 		       ((struct kind){ text_in(note, "subject"), condition }));
 	else if (!strcmp(what, "spared"))
 		subsystem->spared = condition;
+	else
+		note_members(subsystem, what, text_in(note, "subject"), condition);
 }
 
 void subsystem_prepare(struct subsystem *subsystem)

@@ -15,7 +15,7 @@ static const char *type_name(struct value value)
 	static const char *const names[] = {
 		[VALUE_NUMBER] = "a number",	   [VALUE_CONDITION] = "a condition",
 		[VALUE_LITERAL] = "a byte string", [VALUE_TEXT] = "text",
-		[VALUE_SLICE] = "bytes",
+		[VALUE_SLICE] = "bytes", [VALUE_LIST] = "a list",
 	};
 
 	return value.quoted ? "a string" : names[value.type];
@@ -57,9 +57,13 @@ struct value value_of_field(struct parser *parser, const struct field *field, st
 			field->name, field->subsystem->name, parser->subsystem->name);
 	parser->subsystem = field->subsystem;
 	subsystem_prepare(field->subsystem);
+	if (!field->at_binding && !parser->packet_field.start)
+		parser->packet_field = span;
 	value.present = parser->raw ? NULL : field->present;
 	if (field->type == FIELD_TEXT) {
 		value.type = VALUE_TEXT;
+	} else if (field->type == FIELD_LIST) {
+		value.type = VALUE_LIST;
 	} else if (field->type != FIELD_NUMBER) {
 		value.type = VALUE_SLICE;
 		value.node = node_number(0);
@@ -92,6 +96,8 @@ struct value as_number(const struct parser *parser, struct value value)
 
 	if (value.type == VALUE_NUMBER || value.type == VALUE_CONDITION)
 		return value;
+	if (value.type == VALUE_LIST)
+		mistake(parser, value.span, "%.*s is a list; write `any %.*s in {...}`, or `all`, or take one value with [0]", SHOW(value), SHOW(value));
 	if (value.type == VALUE_TEXT || value.quoted)
 		mistake(parser, value.span, "%.*s is %s, where a number is needed%s", SHOW(value),
 			type_name(value),
@@ -153,6 +159,42 @@ static struct value payload_slice(struct value slice, struct value offset)
 	return slice;
 }
 
+static struct value list_element(const struct parser *parser, struct value list, int64_t index,
+				 int64_t length, struct span span)
+{
+	const struct field *field = list.field;
+
+	if (length != 1 || (uint64_t)index >= field->size / sizeof(uint32_t))
+		mistake(parser, span, "this is out of range: take one value of %s, from [0] to [%zu]",
+			field->name, field->size / sizeof(uint32_t) - 1);
+	list.type = VALUE_NUMBER;
+	list.span = span;
+	list.node = node_new((struct node){ OP_ELEMENT, .number = index, .field = field });
+	list.present = node_both(list.present,
+				 node_binary(OP_GT, node_field(field->count), node_number(index)));
+	return list;
+}
+
+struct node *list_has(struct value list, const struct range *ranges, size_t count, bool outside)
+{
+	struct node **tests = NULL, *any;
+	size_t test_count = 0;
+
+	for (size_t i = 0; i < count + outside; i++) {
+		struct range range = outside ? (struct range){ i ? ranges[i - 1].high + 1 : list.min,
+							       i < count ? ranges[i].low - 1 : list.max } :
+					       ranges[i];
+
+		if (range.low <= range.high)
+			APPEND(tests, test_count,
+			       node_new((struct node){ OP_ANY, node_number(range.low),
+						       node_number(range.high), .field = list.field }));
+	}
+	any = node_join(OP_OR, tests, test_count);
+	free(tests);
+	return any;
+}
+
 struct value value_slice(const struct parser *parser, struct value whole, struct value offset,
 			 int64_t length, struct span span)
 {
@@ -170,6 +212,8 @@ struct value value_slice(const struct parser *parser, struct value whole, struct
 	if (offset.node->op != OP_NUMBER)
 		mistake(parser, offset.span, "an offset into %s must be constant",
 			whole.field->name);
+	if (whole.type == VALUE_LIST)
+		return list_element(parser, whole, offset.node->number, length, span);
 	if (offset.node->number > size - length ||
 	    offset.node->number < (whole.field->type == FIELD_PAYLOAD ? -size : 0))
 		mistake(parser, span, "this is out of range: %s has at most %" PRId64 " bytes",
@@ -304,8 +348,8 @@ struct node *contains(const struct parser *parser, struct value whole, struct va
 	size_t count = 0;
 
 	if (whole.type != VALUE_TEXT && whole.type != VALUE_SLICE)
-		mistake(parser, whole.span, "%.*s is %s; only text and bytes contain anything",
-			SHOW(whole), type_name(whole));
+		mistake(parser, whole.span, "%.*s is %s; only text and bytes contain anything%s",
+			SHOW(whole), type_name(whole), whole.type == VALUE_LIST ? ", so write `any ... in {...}`" : "");
 	if (part.type == VALUE_NUMBER && part.node->op == OP_NUMBER &&
 	    (uint64_t)part.node->number <= UINT8_MAX)
 		part.bytes =

@@ -57,11 +57,15 @@ static bool could_drop(const struct ruleset *rules, struct node *kind_facts, int
 	return rules->default_drops;
 }
 
-void write_wants(FILE *out, const struct ruleset *rules)
+void write_wants(FILE *out, const struct ruleset *rules, bool every_packet)
 {
 	const struct subsystem *subsystem = rules->subsystem;
 	int directions = 0;
 
+	if (!rules->judges_packets || every_packet) {
+		fprintf(out, "%d", (rules->judges_packets ? LBM_ALL : 0) | (rules->names_bind ? LBM_BIND : 0));
+		return;
+	}
 	for (int direction = LBM_RX; direction <= LBM_TX; direction++) {
 		if (!subsystem->kind_count && could_drop(rules, NULL, direction))
 			directions |= direction;
@@ -72,5 +76,7 @@ void write_wants(FILE *out, const struct ruleset *rules)
 			}
 		}
 	}
+	if (rules->judges_bindings && could_drop(rules, NULL, LBM_BIND))
+		directions |= LBM_BIND;
 	fprintf(out, "%d", directions);
 }

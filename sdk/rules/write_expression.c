@@ -35,9 +35,10 @@ static const char *const templates[] = {
 	[OP_PAYLOAD] = "lbm_rules_byte(%1)",
 	[OP_PAYLOAD_HAS] = "lbm_rules_payload_has(%1, %2, %s)",
 	[OP_TEXT_IS] = "lbm_streq(%f, %s)",
-	[OP_TEXT_HAS] = "lbm_rules_text_has(%f, %s)",
+	[OP_TEXT_HAS] = "lbm_contains(ctx, %m, %s)",
+	[OP_ANY] = "lbm_any(ctx, %m, ctx->%c, %1, %2)",
 	[OP_FIELD] = "(__s64)%f",
-	[OP_ELEMENT] = "(__s64)(__u8)%f[%n]",
+	[OP_ELEMENT] = "lbm_rules_element(%f[%n])",
 	[OP_NUMBER] = "%n",
 	[OP_IN] = "lbm_rules_in(%1, %r)",
 };
@@ -131,6 +132,8 @@ static void write_node(struct printer *printer, const struct node *node, bool re
 				      required);
 		else if (*at == 'f')
 			fprintf(out, "ctx->%s", node->field->member);
+		else if (*at == 'm' || *at == 'c')
+			fputs((*at == 'm' ? node->field : node->field->count)->member, out);
 		else if (*at == 'n')
 			write_number(out, node->number);
 		else if (*at == 'r')

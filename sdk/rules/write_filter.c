@@ -153,10 +153,7 @@ void rules_write_c(FILE *out, const struct ruleset *rules, const char *filter_na
 		write_decide(out, rules);
 
 	fprintf(out, "LBM_FILTER(%s, %s, ", rules->subsystem->name, filter_name);
-	if (every_packet)
-		fputs("LBM_ALL", out);
-	else
-		write_wants(out, rules);
+	write_wants(out, rules, every_packet);
 	fputs(")\n{\n\t__u32 best = LBM_RULES_NONE;\n\n", out);
 	for (size_t t = 0; t < tables; t++)
 		fprintf(out, "\tbest = table_%zu(ctx, best);\n", t);

@@ -40,6 +40,6 @@ void write_table(FILE *out, const char *subsystem, size_t number, struct clause 
 void write_gate(FILE *out, const struct clause *chain, size_t count);
 
 /* wants.c: the last argument of LBM_FILTER. */
-void write_wants(FILE *out, const struct ruleset *rules);
+void write_wants(FILE *out, const struct ruleset *rules, bool every_packet);
 
 #endif

@@ -59,6 +59,8 @@ def lifted(function, *parts):
 
 
 class Maker(random.Random):
+    payload_share = 0.1
+
     def field(self):
         at, size = self.choice([0, 1, 2, 5, 63, 64, 70]), self.choice([1, 1, 2, 4, 8])
         whole = lifted(lambda b: wrapped(int.from_bytes(b)), lambda p: piece(p, at, size))
@@ -82,7 +84,7 @@ class Maker(random.Random):
         text, meaning = self.number(depth - 1)
         if self.random() < 0.15:
             return f"-{text}", lifted(lambda a: wrapped(-a), meaning)
-        if self.random() < 0.1:
+        if self.random() < self.payload_share:
             return (
                 f"usb.data[{text} + 0]",
                 lambda p: None if meaning(p) is None else (piece(p, meaning(p), 1) or [None])[0],
@@ -94,7 +96,7 @@ class Maker(random.Random):
 
     def test(self):
         text, meaning = self.number(2)
-        if self.random() < 0.1:
+        if self.random() < self.payload_share:
             part = bytes(self.choices(range(4), k=self.randint(2, 3)))
             return f"usb.data contains {part.hex(':')}", lambda p: part in p.data
         if self.random() < 0.2:

@@ -270,6 +270,7 @@ static json_t *describe(const struct packet *common)
 REPLAY_SUBSYSTEM(bt_subsystem) = {
 	.name = "bt",
 	.formats = "Bluetooth HCI from btsnoop, btmon, PacketLogger and H4",
+	.context_size = sizeof(struct __lbm_bt),
 	.reads = is_hci_format,
 	.decode = decode,
 	.needs = lbm_bt_needs,

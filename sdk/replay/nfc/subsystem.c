@@ -57,6 +57,7 @@ static json_t *describe(const struct packet *packet)
 REPLAY_SUBSYSTEM(nfc_subsystem) = {
 	.name = "nfc",
 	.formats = "NCI as `tx|rx HEX` lines or NxpNciX and NxpNciR log lines",
+	.context_size = sizeof(struct __lbm_nfc),
 	.reads = reads,
 	.decode = decode,
 	.needs = lbm_nfc_needs,

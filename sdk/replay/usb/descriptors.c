@@ -91,8 +91,10 @@ static void learn_descriptor(struct device *device, const u8 *setup, const u8 *d
 	if (size < 2 || data[1] != type)
 		return;
 	/* The kernel takes the device descriptor from the read after the address is set. */
-	if (type == USB_DT_DEVICE && size >= USB_DT_DEVICE_SIZE && ctx->devnum)
-		lbm_usb_set_descriptor(ctx, (const void *)data);
+	if (type == USB_DT_DEVICE && size >= USB_DT_DEVICE_SIZE && ctx->devnum) {
+		memcpy(&device->descriptor, data, USB_DT_DEVICE_SIZE);
+		lbm_usb_set_descriptor(ctx, &device->descriptor);
+	}
 	if (type == USB_DT_CONFIG)
 		learn_configuration(device, index, data, size);
 	if (type != USB_DT_STRING || !index)
@@ -103,6 +105,41 @@ static void learn_descriptor(struct device *device, const u8 *setup, const u8 *d
 		learn_string(ctx->product, data, size, asked);
 	if (index == ctx->iSerialNumber)
 		learn_string(ctx->serial, data, size, asked);
+}
+
+static bool knows_string(u8 index, const char *text)
+{
+	return !index || *text;
+}
+
+/* The hash stays empty if the capture lacks a part of it. */
+void descriptors_identify(struct device *device)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	struct __lbm_usb *ctx = &device->ctx;
+	bool whole = knows_string(ctx->iProduct, ctx->product) &&
+		     knows_string(ctx->iSerialNumber, ctx->serial);
+	u8 hashed[LBM_USB_HASHED_SIZE], digest[32];
+	g_autofree char *text = NULL;
+
+	ctx->enumerated = true;
+	g_checksum_update(checksum, hashed,
+			  (gssize)lbm_usb_write_hashed(hashed, ctx->product, ctx->serial,
+						       &device->descriptor));
+	for (size_t i = 0; i < MIN(ctx->bNumConfigurations, ARRAY_SIZE(device->configurations));
+	     i++) {
+		GBytes *configuration = device->configurations[i];
+		gsize size = 0;
+		const u8 *bytes = configuration ? g_bytes_get_data(configuration, &size) : NULL;
+
+		whole &= bytes && size >= le16_at(bytes + 2);
+		size = bytes ? MIN(size, le16_at(bytes + 2)) : 0;
+		g_checksum_update(checksum, bytes, (gssize)size);
+		lbm_usb_list_interfaces(ctx, bytes, size);
+	}
+	g_checksum_get_digest(checksum, digest, &(gsize){ sizeof(digest) });
+	text = g_base64_encode(digest, sizeof(digest));
+	strscpy_pad(ctx->hash, whole ? text : "", sizeof(ctx->hash));
 }
 
 void descriptors_learn(struct device *device, const u8 *setup, const u8 *data, u32 size)
@@ -117,6 +154,7 @@ void descriptors_learn(struct device *device, const u8 *setup, const u8 *data, u
 	case USB_RECIP_DEVICE << 8 | USB_REQ_SET_CONFIGURATION:
 		device->active = setup[2];
 		memset(device->settings, 0, sizeof(device->settings));
+		memset(device->admitted, 0, sizeof(device->admitted));
 		index_interfaces(device);
 		break;
 	case USB_RECIP_INTERFACE << 8 | USB_REQ_SET_INTERFACE:

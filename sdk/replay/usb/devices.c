@@ -65,6 +65,8 @@ static struct device *plug(struct bus *bus, const struct transfer *transfer, u64
 	bus->reset_port = 0;
 	memset(bus->reset_path, 0, sizeof(bus->reset_path));
 	set_ports(ctx, transfer->ports);
+	if (*ctx->devpath)
+		snprintf(ctx->port, sizeof(ctx->port), "%u-%s", ctx->busnum, ctx->devpath);
 	return device;
 }
 

@@ -8,6 +8,7 @@ static const struct subsystem usb_subsystem;
 static struct usb_iso_packet_descriptor frames[LBM_USB_MAX_TRIAL_FRAMES];
 static struct transfer transfer;
 static struct device *device;
+static const struct usb_interface_descriptor *binding; /* while that is judged instead */
 static u64 now;
 static packet_handler *handle;
 
@@ -98,6 +99,26 @@ static enum verdict show(void)
 	return handle(&packet);
 }
 
+static bool is_refused(const struct usb_interface_descriptor *interface)
+{
+	struct packet packet = { &usb_subsystem, .dir = LBM_BIND,
+				 .run = { .ctx = &device->ctx, .packet = &transfer.urb,
+					  .copy = lbm_usb_copy, .peer = &device->peer } };
+
+	if (!interface || device->admitted[interface->bInterfaceNumber])
+		return false;
+	binding = interface;
+	device->admitted[interface->bInterfaceNumber] = handle(&packet) != VERDICT_DROP;
+	binding = NULL;
+	return !device->admitted[interface->bInterfaceNumber];
+}
+
+static bool has_configured(void)
+{
+	return transfer.has_setup && !transfer.setup[0] &&
+	       transfer.setup[1] == USB_REQ_SET_CONFIGURATION;
+}
+
 /* macOS records what was sent only with the completion. */
 static void show_submission_again(void)
 {
@@ -129,16 +150,23 @@ void transfer_finish(void)
 
 	complete_urb();
 	device = device_of(&transfer, now);
-	device->ctx.enumerated |= device->ctx.bLength && follows_enumeration();
+	if (!device->ctx.enumerated && device->ctx.bLength && follows_enumeration())
+		descriptors_identify(device);
+	/* The frame would not be there, so it is dropped for the same reason. */
+	if (is_refused(descriptors_interface(device, &transfer)))
+		return;
 	if (submission_undecided && transfer.captured && !(urb->transfer_flags & URB_DIR_IN))
 		show_submission_again();
 	if (show() == VERDICT_UNKNOWN && transfer.dir == LBM_TX)
 		submission_find(&transfer)->undecided = true;
 
 	/* A reply changes what is known of its device only after it has been judged. */
-	if (transfer.has_setup && transfer.dir == LBM_RX && !urb->unlinked)
-		descriptors_learn(device, transfer.setup, urb->transfer_buffer,
-				  min(transfer.captured, lbm_usb_buffer_length(urb, LBM_RX)));
+	if (!transfer.has_setup || transfer.dir != LBM_RX || urb->unlinked)
+		return;
+	descriptors_learn(device, transfer.setup, urb->transfer_buffer,
+			  min(transfer.captured, lbm_usb_buffer_length(urb, LBM_RX)));
+	for (size_t i = 0; has_configured() && i < ARRAY_SIZE(device->by_number); i++)
+		is_refused(device->by_number[i]);
 }
 
 static void decode(const struct frame *frame, packet_handler *handler)
@@ -158,6 +186,10 @@ static bool fill(struct packet *packet, u32 needs)
 
 	memset(ctx, 0, offsetof(struct __lbm_usb, has_interface));
 	ctx->time = now;
+	if (binding) {
+		lbm_usb_set_binding(ctx, binding);
+		return true;
+	}
 	lbm_usb_set_endpoint(ctx, transfer.pipe, transfer.endpoint, transfer.dir);
 	lbm_usb_set_interface(ctx, descriptors_interface(device, &transfer), "");
 	needs |= LBM_USB_NEED_LENGTHS | LBM_USB_NEED_URB |
@@ -167,13 +199,13 @@ static bool fill(struct packet *packet, u32 needs)
 
 static void serialize(const struct packet *packet, GByteArray *bytes)
 {
-	struct lbm_usb_trial trial = { device->ctx, transfer.captured };
+	struct lbm_usb_trial trial = { device->ctx, binding ? 0 : transfer.captured };
 
 	memset(trial.ctx.data, 0, sizeof(trial.ctx.data));
 	g_byte_array_append(bytes, (const u8 *)&trial, sizeof(trial));
 	g_byte_array_append(bytes, (const u8 *)frames,
 			    trial.ctx.number_of_packets * sizeof(*frames));
-	g_byte_array_append(bytes, transfer.urb.transfer_buffer, transfer.captured);
+	g_byte_array_append(bytes, transfer.urb.transfer_buffer, trial.captured);
 }
 
 static json_t *json_base64(const u8 *bytes, size_t size)
@@ -202,6 +234,7 @@ static json_t *describe(const struct packet *packet)
 REPLAY_SUBSYSTEM(usb_subsystem) = {
 	.name = "usb",
 	.formats = "USB from usbmon, USBPcap, macOS and link-layer sniffers",
+	.context_size = sizeof(struct __lbm_usb),
 	.reads = reads,
 	.decode = decode,
 	.needs = lbm_usb_needs,

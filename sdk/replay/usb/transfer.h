@@ -53,9 +53,11 @@ void submission_forget(const struct transfer *transfer);
 struct device {
 	struct lbm_peer peer;
 	struct __lbm_usb ctx;
+	struct usb_device_descriptor descriptor;
 	GBytes *configurations[8];
 	int active; /* the bConfigurationValue set, or -1 if none was seen */
 	u8 settings[256]; /* by interface number */
+	bool admitted[256]; /* likewise: no filter has refused its binding */
 	const struct usb_interface_descriptor *by_number[256];
 	const struct usb_interface_descriptor *by_endpoint[256];
 	const struct usb_endpoint_descriptor *endpoints[256];
@@ -69,6 +71,8 @@ void device_set_address(struct device *device, u8 address);
 
 /* Takes in what a successful control transfer told of its device. */
 void descriptors_learn(struct device *device, const u8 *setup, const u8 *data, u32 size);
+/* Once the device is enumerated, works out who it is. */
+void descriptors_identify(struct device *device);
 const struct usb_interface_descriptor *descriptors_interface(const struct device *device,
 							     const struct transfer *transfer);
 

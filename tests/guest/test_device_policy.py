@@ -1,0 +1,194 @@
+"""Binding, and the commands of the device policy, by what drivers and devices get."""
+
+import json
+
+import pytest
+
+from lbm_vm.usb import descriptors as d
+from lbm_vm.usb import keyboard
+from lbm_vm.usb.badusb import CONTENTS, KEYS, BadUsb
+from support import lbm, parse_replay
+from support.bench import USB_DEVICES, Gadget, eventually
+from support.random_devices import random_policy
+
+NO_COMPILER = "LBM_CLANG=/nonexistent"
+PERMANENT = "/etc/lbm/devices.d/00-permanent.rules"
+
+
+@pytest.fixture(autouse=True)
+def no_policy_is_left(bench):
+    yield
+    bench.run("rm -rf /etc/lbm /run/lbm/devices.d")
+
+
+def write_policy(bench, text, name="50-mine.rules"):
+    path = f"/etc/lbm/devices.d/{name}"
+    bench.run(["sh", "-c", f'mkdir -p /etc/lbm/devices.d && printf %s "$0" >{path}', text])
+    bench.run(f"{NO_COMPILER} lbm load usb/devices")
+
+
+def devices(bench):
+    return {each["name"]: each for each in json.loads(bench.output("lbm devices --json"))}
+
+
+def port_of(bench, serial):
+    return bench.find(serial).rpartition("/")[2]
+
+
+def drivers(bench, port):
+    """By interface, from sysfs."""
+    command = f"for i in {USB_DEVICES}/{port}:*; do basename $(readlink $i/driver || echo none); done"
+    return bench.output(command).split()
+
+
+def types(bench, device):
+    keys = bench.keys("Flash drive")
+    device.send(KEYS, *keyboard.keystrokes("ok"))
+    return eventually(lambda: len(keys.typed) > 1 and keys.typed) == "ok"
+
+
+def test_one_interface_is_refused_and_changes_reach_it_both_ways(bench):
+    write_policy(bench, "drop no-keys: usb.bInterfaceClass == USB_CLASS_HID")
+    device = bench.plug(BadUsb(text=""))
+    assert bench.output(f"head -n1 {bench.disk()}") == CONTENTS.decode().strip()
+    ((port, shown),) = devices(bench).items()
+    assert drivers(bench, port) == ["usb-storage", "none"]
+    assert [(i["verdict"], i["rule"], i["driver"]) for i in shown["interfaces"]] == [
+        ("allow", "default", "usb-storage"),
+        ("block", "no-keys", ""),
+    ]
+    assert not [each for each in list(device.received) if each.endpoint == KEYS]
+
+    assert "until reboot" in bench.output(f"{NO_COMPILER} lbm allow {port}:1.1")
+    assert types(bench, device)
+    bench.run(f"lbm block {port}")
+    assert drivers(bench, port) == ["none", "none"]
+    assert bench.output("ls /dev/sd?; grep Flash /proc/bus/input/devices; true") == ""
+    tree = bench.output("lbm devices").splitlines()
+    assert tree[3].split() == f"{port}:1 03:01:01 input block - usb_devices 00-for-now.rules:1".split()
+    bench.unload()
+    assert types(bench, device)
+    assert drivers(bench, port) == ["usb-storage", "usbhid"]
+
+
+def test_no_program_gets_a_refused_interface(bench, elf):
+    gadget = bench.plug_gadget()
+    bench.load(elf("LBM_FILTER(usb, second, LBM_BIND) { return ctx->bInterfaceNumber == 1; }"))
+
+    def reaches():
+        """A claim of each interface, then vendor requests to each and to the device."""
+        gadget.received.clear()
+        for interface, endpoint in enumerate([2, 5]):
+            process = bench.start_transfer(gadget.node, "bulk", endpoint, b"x", interface)
+            bench.guest.finish(process, check=False)
+        for request, (recipient, index) in enumerate([(1, 0), (1, 1), (0, 0)]):
+            bench.control(gadget.node, 0x40 | recipient, 0x70 + request, index=index)
+        got = {each.setup.request for each in list(gadget.received) if each.setup}
+        return [bool(gadget.got(2)), bool(gadget.got(5)), *(0x70 + n in got for n in range(3))]
+
+    assert reaches() == [True, False, True, False, True]
+    assert bench.filters()["second"]["wants"] == "bind"
+    port = port_of(bench, "G1")
+    assert "the filter second still blocks" in bench.refusal("lbm", "allow", port)
+    assert "usb_devices" not in bench.filters()
+    bench.run(f"lbm block {port}:0")
+    assert reaches() == [False] * 5
+    bench.unload()
+    assert reaches() == [True] * 5
+
+
+def test_a_driver_cannot_claim_a_refused_sibling(bench):
+    control = [bytes.fromhex(each) for each in ("0524001001", "04240202", "0524060001")]
+    pipes = d.endpoint(0x81, d.Transfer.BULK), d.endpoint(2, d.Transfer.BULK)
+    modem = d.configuration(
+        d.interface(0, (2, 2, 1), *control, d.endpoint(0x83, d.Transfer.INTERRUPT, 8, 9)),
+        d.interface(1, (10, 0, 0), *pipes),
+    )
+    bench.run("modprobe cdc-acm")
+    write_policy(bench, "drop usb.bInterfaceClass == USB_CLASS_CDC_DATA")
+    bench.plug(Gadget("M1", modem))
+    port = port_of(bench, "M1")
+    assert (drivers(bench, port), bench.output("ls /dev/ttyACM*; true")) == (["none"] * 2, "")
+    write_policy(bench, "")
+    assert drivers(bench, port) == ["cdc_acm"] * 2
+
+
+def test_allow_names_what_still_drops_and_changes_nothing(bench, scratch):
+    def load(text):
+        (scratch / "my.rules").write_text(text)
+        lbm("build", scratch / "my.rules", "-o", built := scratch / f"{len(text)}.o")
+        bench.load(built)
+
+    load('allow usb.serial == "other"\ndefault drop')
+    gadget = bench.plug(Gadget())
+    port = eventually(lambda: [n for n, each in devices(bench).items() if each["filter"]])[0]
+    assert "my_rules still drops the packets of" in bench.refusal("lbm", "allow", port)
+    load("drop tx quiet: usb.endpoint == 5")
+    assert bench.transfer(bench.node("G1"), "bulk", 2, b"x").status == 0
+    assert gadget.got(2) == [b"x"]
+    assert f"packets of {port}:1: quiet" in bench.refusal("lbm", "allow", "1209:0003")
+
+    bench.unload()
+    write_policy(bench, "drop first: usb.idVendor == 0x1209", "0.rules")
+    assert f"usb_devices still blocks {port}:0: first" in bench.refusal("lbm", "allow", "-p", port)
+    assert bench.output(f"cat /run/lbm/devices.d/* {PERMANENT}; true") == ""
+    assert "no device or interface 9-9" in bench.refusal("lbm", "block", "9-9")
+
+
+def test_twins_are_told_apart_by_port_and_their_text_stays_text(bench):
+    for _ in range(2):
+        bench.plug(Gadget('"\n\x1b[2J\nallow true #'))
+    eventually(lambda: sum(len(each["interfaces"]) for each in devices(bench).values()) == 4)
+    first, second = devices(bench)
+    assert "name one of those" in bench.refusal("lbm", "block", "1209:0003")
+    bench.run(f"lbm block {first}:1 && lbm allow {first} && lbm block --permanent {first}")
+    assert [each["verdict"] for each in devices(bench).values()] == ["block", "allow"]
+    (rule,) = bench.output(f"cat /run/lbm/devices.d/* {PERMANENT}").splitlines()
+    assert f'usb.port == "{first}";' in rule
+    policy = bench.output("lbm generate-policy")
+    assert "\x1b" not in policy and "\nallow true" not in policy and f"seen at {second}" in policy
+
+
+def test_a_generated_policy_follows_devices_through_reset_sleep_and_another_dock(bench):
+    def dock(bus, hub, port, serial):
+        bench.add("usb-hub", bus, port=hub)
+        bench.add("usb-kbd", bus, port=f"{hub}.{port}", serial=serial)
+        return port_of(bench, serial)
+
+    port = dock("uhci.0", "1", 2, "MINE")
+    eventually(lambda: drivers(bench, port) == ["usbhid"])
+    bench.run("lbm generate-policy -o /etc/lbm/devices.d/50-mine.rules && lbm load usb/devices")
+    bench.unplug_all()
+    stranger, port = dock("ohci.0", "1", 2, "THEIRS"), dock("ohci.0", "3", 4, "MINE")
+    folder = f"{USB_DEVICES}/{port}"
+
+    def in_force():
+        return (drivers(bench, port), drivers(bench, stranger)) == (["usbhid"], ["none"])
+
+    eventually(in_force)
+    for each in ("MINE", "THEIRS"):
+        bench.reset(bench.node(each))
+    assert in_force()
+    bench.run("echo devices >/sys/power/pm_test && echo freeze >/sys/power/state")
+    assert in_force()
+    bench.run(f"echo 0 >{folder}/authorized")
+    assert devices(bench)[port]["verdict"] == "unauthorized"
+    bench.run(f"echo 1 >{folder}/authorized")
+    assert in_force()
+
+
+def test_the_kernel_runs_tables_as_an_evaluator_does(bench, scratch):
+    capture, policy, expected = random_policy(7, scratch)
+    found, _ = parse_replay(bench.run(["lbm", "replay", "--json", "--kernel", capture, policy]).stdout)
+    assert {frame: found.get(frame, {}).get("reason") for frame in expected} == expected
+
+
+def test_the_longest_policy_fits_the_budget(bench, scratch):
+    bench.plug_gadget()
+    rule = 'allow usb.idVendor == 0x1209 && usb.idProduct == 3 && usb.hash == "{:044}"\n'
+    text = "".join(map(rule.format, range(19990))) + "drop last: usb.bInterfaceNumber == 1"
+    (scratch / "a.rules").write_text(text)
+    bench.load(scratch)
+    (device,) = devices(bench).values()
+    assert [each["rule"] for each in device["interfaces"]] == ["default", "last"]
+    assert f"loaded from {scratch}" in bench.refusal("lbm", "block", device["name"])
