@@ -1,6 +1,7 @@
 """`lbm vm`, and captured devices played to their drivers."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -29,7 +30,8 @@ def test_the_whole_command(scratch):
     script = """
         pwd; cat; head -n1 /dev/sda; head -n1 /dev/sdb
         grep -c '^N:' /proc/bus/input/devices
-        touch /etc/mine 2>/dev/null || echo read-only; touch mine
+        touch /usr/mine 2>/dev/null || echo read-only; touch mine
+        echo '# mine' >>/etc/shells && mkdir /etc/mine && tail -n1 /etc/shells
         sleep 2; lbm list --json; echo trouble >&2; exit 7"""
     result = lbm(
         *("vm", "--load", SOURCE / "examples/trusted_keyboard.c", "--load", "usb/wellformed"),
@@ -39,9 +41,11 @@ def test_the_whole_command(scratch):
     )
     *lines, filters = result.stdout.splitlines()
     drive = CONTENTS.decode().strip()
-    assert lines == [str(scratch), "from stdin", "from the image", drive, "3", "read-only"]
+    assert lines[:5] == [str(scratch), "from stdin", "from the image", drive, "3"]
+    assert lines[5:] == ["read-only", "# mine"]
     assert result.stderr == "trouble\n"
     assert not (scratch / "mine").exists()
+    assert not Path("/etc/mine").exists()
     trusted, wellformed = json.loads(filters)
     assert (trusted["settings"], wellformed["source"]) == ("vendor=0x627", "usb/wellformed")
     assert trusted["dropped"] > 0 == wellformed["dropped"]
