@@ -12,6 +12,7 @@ from support.bench import USB_DEVICES, Gadget, eventually
 from support.random_devices import random_policy
 
 NO_COMPILER = "LBM_CLANG=/nonexistent"
+RESET = 'open(my $f, "+<", $ARGV[0]); ioctl($f, 0x5514, 0) or die "USBDEVFS_RESET: $!"'
 PERMANENT = "/etc/lbm/devices.d/00-permanent.rules"
 
 
@@ -167,7 +168,8 @@ def test_a_generated_policy_follows_devices_through_reset_sleep_and_another_dock
 
     eventually(in_force)
     for each in ("MINE", "THEIRS"):
-        bench.reset(bench.node(each))
+        bench.run(["perl", "-e", RESET, bench.node(each)])
+    assert bench.log().count(": reset ") == 2
     assert in_force()
     bench.run("echo devices >/sys/power/pm_test && echo freeze >/sys/power/state")
     assert in_force()
