@@ -141,7 +141,7 @@ def run(tree: Tree, scratch: Path, keys: list[str]) -> Iterator[tuple[Workload, 
     disk.write_bytes(bytes(1 << 20))
     # With no driver, nothing but the probe sends the drive a packet.
     arguments = "mitigations=off module_blacklist=usb_storage,uas usbcore.autosuspend=-1"
-    with boot(tree, arguments, processor=COUNTING) as guest:
+    with boot(tree, arguments, processor=COUNTING, quick=False) as guest:
         guest.add_disk(disk, bus="xhci.0", serial="1234")
         guest.run("until cat /sys/bus/usb/devices/*:1.0/bInterfaceClass | grep -q 08; do :; done")
         probe = Probe(guest, module)

@@ -156,14 +156,21 @@ fetch_bluez() {
 	touch "$folder/.complete"
 }
 
-fetch_checkpatch() {
-	local folder=$deps/checkpatch
+# checkpatch, and libbpf 1.5 for the tests' guests. On each load, 1.4 checks all of
+# the kernel's types again for each loaded module, which takes seconds under emulation.
+fetch_kernel_tools() {
+	local folder=$deps/kernel-tools tools=$deps/kernel-tools/tools
 	[[ -e $folder/.complete ]] && return
 	update_private_apt
 	unpack "$folder" linux-source-6.12
-	tar -C "$folder" -xf "$folder/usr/src/linux-source-6.12.tar.xz" --strip-components=2 --occurrence \
+	tar -C "$folder" -I 'xz -T0' -xf "$folder/usr/src/linux-source-6.12.tar.xz" \
+		--strip-components=1 linux-source-6.12/tools/{arch/x86,include,lib/bpf} \
 		linux-source-6.12/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
-	rm -r "${folder:?}/usr"
+	quietly gcc -O2 -flto=auto -shared -fPIC -fvisibility=hidden -fno-semantic-interposition \
+		-DSHARED -I"$tools"/{include,include/uapi} "$tools"/lib/bpf/*.c -lelf -lz \
+		"-Wl,-soname,libbpf.so.1,--version-script,$tools/lib/bpf/libbpf.map" \
+		-o "$folder/libbpf.so.1"
+	rm -r "${folder:?}"/{tools,usr}
 	touch "$folder/.complete"
 }
 
@@ -193,7 +200,12 @@ set_up_tests() {
 	require_debian
 	install_packages "${build_packages[@]}" "${test_packages[@]}"
 	fetch_python_tools
-	fetch_checkpatch
+	fetch_kernel_tools
+}
+
+run_pytest() {
+	say "Testing"
+	cd "$root" && "$deps/venv/bin/python" -B -m pytest "$@"
 }
 
 # For scripts that drive a guest.

@@ -8,6 +8,14 @@ import pytest
 from support import lbm
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--stress",
+        action="store_true",
+        help="give guests parallel processors, a real host's kernel settings and the build's libbpf",
+    )
+
+
 @pytest.fixture(scope="session")
 def scratch_root():
     """Guests see /tmp, and so can other users, as the tests without root need."""

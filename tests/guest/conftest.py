@@ -5,10 +5,11 @@ from unittest import mock
 import pytest
 
 from lbm_vm.guest import boot
-from support import TREE
+from support import BUILD, TREE
 from support.bench import Bench
 from support.bt_controller import Controller
 
+QUICK_LIBBPF = BUILD / "deps/kernel-tools/libbpf.so.1"
 CONTROLLERS = [
     *("-device", "usb-ehci,id=ehci"),
     *("-device", "piix3-usb-uhci,id=uhci"),
@@ -16,29 +17,56 @@ CONTROLLERS = [
 ]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes a whole file, so that only its guest loads that file's drivers.
+
+    Likewise, only one worker boots the bouncing guest.
+    """
+    for item in items:
+        if "bench" in item.fixturenames:
+            guest = item.callspec.params.get("bench") if hasattr(item, "callspec") else None
+            group = guest if guest == "bouncing" else item.path.stem
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
+def use_quick_libbpf(guest):
+    """ci/lib.sh builds it and says why. The tests of `lbm vm` keep the one that was linked."""
+    if QUICK_LIBBPF.exists():
+        linked = f"$(ldd {TREE.lbm} | awk '/libbpf/ {{ print $3 }}')"
+        guest.run(f"mount --bind {QUICK_LIBBPF} {linked}")
+
+
 @contextlib.contextmanager
-def booted(kernel_arguments, sound):
-    speaker = ["-audiodev", f"wav,id=speaker,path={sound},out.frequency=48000"]
+def booted(config, kernel_arguments, sound):
+    quick = not config.getoption("stress")
+    devices = [*CONTROLLERS, "-audiodev", f"wav,id=speaker,path={sound},out.frequency=48000"]
     with contextlib.ExitStack() as stack:
-        # The guest takes this PATH, and each miss along it is a trip to the host.
+        # The guest takes this PATH, and each miss along it costs time.
         with mock.patch.dict(os.environ, PATH="/usr/bin"):
             arguments = f"panic_on_warn=1 {kernel_arguments}"
-            guest = stack.enter_context(boot(TREE, arguments, CONTROLLERS + speaker))
+            guest = stack.enter_context(boot(TREE, arguments, devices, quick=quick))
+        if quick:
+            use_quick_libbpf(guest)
         guest.run("modprobe -a ehci-pci uhci-hcd ohci-pci lbm_usb")
         guest.sound = sound
         yield guest
 
 
 @pytest.fixture(scope="session")
-def plain_guest(scratch_root):
-    with booted("", scratch_root / "plain.wav") as guest:
+def plain_guest(pytestconfig, scratch_root):
+    with booted(pytestconfig, "", scratch_root / "plain.wav") as guest:
         yield guest
 
 
 @pytest.fixture(scope="session")
-def bouncing_guest(scratch_root):
-    """Every DMA goes through a bounce buffer, so a reply is stale until it is unmapped."""
-    with booted("swiotlb=force", scratch_root / "bouncing.wav") as guest:
+def bouncing_guest(pytestconfig, scratch_root):
+    """Every DMA goes through a bounce buffer, so a reply is stale until it is unmapped.
+
+    It also has the mitigations that a quick guest lacks, which change how filters are called.
+    """
+    arguments = "swiotlb=force mitigations=auto nopti"
+    with booted(pytestconfig, arguments, scratch_root / "bouncing.wav") as guest:
         yield guest
 
 
@@ -54,4 +82,4 @@ def controller(bench):
     controller = Controller(bench.guest)
     yield controller
     controller.close()
-    bench.wait_for("! ls /sys/class/bluetooth | grep hci")
+    bench.wait_until_gone("/sys/class/bluetooth/hci*")

@@ -76,17 +76,18 @@ class Bench:
         return line
 
     def filters(self):
-        return {each["name"]: each for each in json.loads(self.output("lbm list --json"))}
+        listed = json.loads(self.output(["lbm", "list", "--json"]))
+        return {each["name"]: each for each in listed}
 
     def status(self):
-        return json.loads(self.output("lbm status --json"))
+        return json.loads(self.output(["lbm", "status", "--json"]))
 
     def subsystem(self, name):
         return next(each for each in self.status()["subsystems"] if each["name"] == name)
 
     def log(self):
         """What the kernel has said since the last call."""
-        text = self.output("dmesg --read-clear")
+        text = self.output(["dmesg", "--read-clear"])
         assert not KERNEL_TROUBLE.search(text), text
         return text
 
@@ -141,6 +142,9 @@ class Bench:
         result = self.transfer(node, "control", 0, setup + data, interface=-1)
         return result._replace(buffer=result.buffer[8:])
 
+    def wait_until_gone(self, patterns):
+        self.wait_for(f'for path in {patterns}; do ! test -e "$path" || exit; done')
+
     def unplug_all(self):
         while self._readers:
             self._readers.pop().close()
@@ -148,10 +152,11 @@ class Bench:
             self.guest.unplug(self._plugged.pop())
         while self._added:
             self.guest.remove(self._added.pop())
-        self.wait_for(f"! ls {USB_DEVICES} /dev | grep -E '^([0-9]+-[1-9]|sd.$)'")
+        self.wait_until_gone(f"{USB_DEVICES}/[0-9]*-[1-9]* /dev/sd?")
 
     def clean_up(self):
-        self.run("modprobe lbm_usb && lbm unload --all")
+        self.run("test -d /sys/module/lbm_usb || modprobe lbm_usb && exec lbm unload --all")
         self.unplug_all()
         self.log()
-        assert int(self.output("cat /proc/sys/kernel/tainted")) & ~TAINTS_OF_OUR_MODULES == 0
+        taints = int(self.output(["cat", "/proc/sys/kernel/tainted"]))
+        assert taints & ~TAINTS_OF_OUR_MODULES == 0

@@ -22,6 +22,11 @@ BOOT_SECONDS = 300
 VHCI_PORTS = 15
 VHCI = "/sys/devices/platform/vhci_hcd.0"
 KERNEL_ARGUMENTS = "console=ttyS0 loglevel=5 panic=-1 oops=panic no_timer_check tsc=reliable"
+# A throwaway guest can do without the kernel's defences and self-tests, which are slow to emulate.
+QUICK_ARGUMENTS = (
+    "mitigations=off norandmaps randomize_kstack_offset=off init_on_alloc=0 "
+    "transparent_hugepage=never rcupdate.rcu_expedited=1 cryptomgr.notests"
+)
 
 Command = str | Sequence[str | Path]
 
@@ -126,16 +131,20 @@ def boot(
     qemu_arguments: Sequence[str] = (),
     processor: Sequence[str] = (),
     cached: bool = True,
+    quick: bool = True,
 ) -> Iterator[Guest]:
-    """A guest with an xHCI controller, the bus `xhci.0`, and none of LBM's modules yet."""
+    """A guest with an xHCI controller, the bus `xhci.0`, and none of LBM's modules yet.
+
+    Without `quick`, its kernel has the settings of a real host, and its processors run at once.
+    """
     if not tree.kernel.exists() or not (tree.modules / "lbm.ko").exists():
         raise VmError("this build has no kernel and modules for a guest; run ci/build")
     with tempfile.TemporaryDirectory(prefix="lbm-vm-") as folder:
         scratch = Path(folder)
         arguments = [
-            *(processor or default_processor()),
+            *(processor or default_processor(parallel=not quick)),
             *("-kernel", str(tree.kernel), "-initrd", str(initramfs.build(tree, scratch, cached))),
-            *("-append", f"{KERNEL_ARGUMENTS} {kernel_arguments}"),
+            *("-append", f"{KERNEL_ARGUMENTS} {QUICK_ARGUMENTS if quick else ''} {kernel_arguments}"),
             *("-device", "qemu-xhci,id=xhci,p2=15,p3=15", *qemu_arguments),
         ]
         with contextlib.closing(Qemu(scratch, arguments)) as qemu:

@@ -24,9 +24,11 @@ def has_kvm() -> bool:
     return bool(offered) and os.access("/dev/kvm", os.R_OK | os.W_OK)
 
 
-def default_processor() -> list[str]:
+def default_processor(parallel: bool = False) -> list[str]:
+    """Emulated processors take turns unless `parallel`: on a busy host each spins for the other."""
     kvm = ["-accel", "kvm"] if has_kvm() else []
-    return [*kvm, "-accel", "tcg", "-cpu", "max,la57=off" if kvm else "Nehalem", "-smp", "2"]
+    tcg = ["-accel", f"tcg,thread={'multi' if parallel else 'single'}"]
+    return [*kvm, *tcg, "-cpu", "max,la57=off" if kvm else "Nehalem,+rdrand", "-smp", "2"]
 
 
 def escaped(value: object) -> str:
