@@ -28,10 +28,7 @@
  * Walks the whole entries from payload offset @start, such as the parameters of
  * CORE_SET_CONFIG_CMD from 1. In the body, @tlv is a struct lbm_nfc_tlv.
  */
-#define lbm_nfc_for_each_tlv(ctx, tlv, start)                                                 \
-	for (struct lbm_nfc_tlv tlv = { .offset = (start) }, *lbm_once = ((void)(ctx), &tlv); \
-	     lbm_once; lbm_once = NULL)                                                       \
-		for (LBM_LOOP(lbm_loop, 0, ~0U);                                              \
-		     lbm_loop_step(&lbm_loop) && lbm_nfc_next_tlv(&tlv);)
+#define lbm_nfc_for_each_tlv(ctx, tlv, start) \
+	LBM_WALK(ctx, lbm_nfc_tlv, tlv, lbm_nfc_next_tlv, .offset = (start))
 
 #endif
