@@ -6,18 +6,20 @@ import time
 import pytest
 
 from lbm_vm.nfc.controller import (
+    OK,
     Controller,
     Opcode,
     activation,
     command,
     data,
     echo,
+    field,
     notification,
     response,
 )
 from lbm_vm.nfc.reader import Reader, RefusedError
 from lbm_vm.nfc.stream import Connection
-from support import expecting, lbm, parse_replay, shared
+from support import expecting, lbm, paper_rules, parse_replay, shared
 from support.bench import eventually
 from support.nfc import CASES, save
 
@@ -91,6 +93,29 @@ def test_wellformed_stops_a_packet_while_normal_traffic_flows(bench, plug):
         assert eventually(reader.found) == (UID if filtered else b"flaw")
     assert reader.exchange(bytes(range(100))) == bytes(range(100)) + DONE
     assert dropped(bench, "nfc_wellformed") == 1
+
+
+def test_the_papers_rule_keeps_long_commands_from_the_controller(bench, plug, scratch):
+    """The kernel maps each of the controller's interfaces, in three bytes after the first four."""
+    lbm("build", "-e", paper_rules.NFC, "-o", scratch / "paper.o")
+    mapping = command(Opcode.DISCOVER_MAP)[:2]
+
+    def commands_of_power_up(interfaces):
+        controller, reader = plug()
+        abilities = bytes(4) + field(interfaces) + b"\x01\x00\x00\xff" + bytes(7)
+        controller.replies[Opcode.INIT] = [response(Opcode.INIT, OK + abilities)]
+        with contextlib.suppress(RefusedError):
+            reader.power_up()
+        assert command(Opcode.INIT) in controller.received
+        return [len(each) for each in controller.received if each[:2] == mapping]
+
+    assert commands_of_power_up(b"\x02\x02\x03") == [13]
+    bench.load(scratch / "paper.o")
+    assert commands_of_power_up(b"\x02\x02\x03") == []
+    assert commands_of_power_up(b"\x02\x03") == [10]
+    _, reader = start(plug)
+    assert reader.exchange(bytes(20)) == bytes(20) + DONE
+    assert [each["dropped"] for each in bench.filters().values()] == [1]
 
 
 def test_context(bench, plug, elf):
