@@ -4,7 +4,7 @@ add_library(lbm_driver STATIC ${driver_sources})
 target_include_directories(lbm_driver PUBLIC
   driver rules ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/loader/include)
 target_compile_definitions(lbm_driver PRIVATE
-  LBM_CLANG="${LBM_CLANG}" LBM_ARCH_INCLUDE="${LBM_ARCH_INCLUDE}")
+  LBM_CLANG="${LBM_CLANG}" LBM_LINKER="${CMAKE_LINKER}" LBM_ARCH_INCLUDE="${LBM_ARCH_INCLUDE}")
 target_link_libraries(lbm_driver PUBLIC PkgConfig::jansson)
 
 add_executable(lbmtool lbmtool/main.c)

@@ -17,7 +17,6 @@ void words_add(struct words *words, const char *word);
 struct compile_options {
 	struct words includes;
 	struct words defines;
-	bool long_jumps;
 };
 
 /* From a filter's C file to its ELF, which has the source inside. */
@@ -30,5 +29,8 @@ int compile_rules(const struct ruleset *rules, const char *name, bool every_pack
 
 /* From the source inside an ELF to a shared object for this machine. */
 int compile_native(const char *name, const void *source, size_t size);
+
+/* Has compile_rules() make both builds at once, so that compile_native() finds its work done. */
+void compile_expect_native(void);
 
 #endif
