@@ -18,9 +18,10 @@ file(GLOB_RECURSE replay_sources CONFIGURE_DEPENDS replay/*.c)
 file(GLOB portable_sources CONFIGURE_DEPENDS ${kernel}/*/helpers.c ${kernel}/*/packet.c)
 add_executable(lbm-replay ${replay_sources} ${portable_sources})
 target_include_directories(lbm-replay PRIVATE replay ${kernel})
-target_compile_options(lbm-replay PRIVATE -fno-strict-aliasing)
-target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap z PkgConfig::seccomp)
-target_link_options(lbm-replay PRIVATE
+# A packet passes through a dozen files of small functions.
+target_compile_options(lbm-replay PRIVATE -fno-strict-aliasing -flto)
+target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap z pthread PkgConfig::seccomp)
+target_link_options(lbm-replay PRIVATE -flto=auto
   -Wl,--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replay/exports.list)
 
 file(GLOB check_sources CONFIGURE_DEPENDS check/*.c)

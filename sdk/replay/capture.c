@@ -72,6 +72,32 @@ static bool next_line(struct capture *capture, struct frame *frame)
 	return true;
 }
 
+static u32 flags_of(const wtap_rec *record)
+{
+	guint32 flags;
+
+	if (wtap_block_get_uint32_option_value(record->block, OPT_PKT_FLAGS, &flags) !=
+	    WTAP_OPTTYPE_SUCCESS)
+		return 0;
+	return flags;
+}
+
+static void take_packet(struct frame *frame, const wtap_rec *record, Buffer *buffer)
+{
+	const wtap_packet_header *header = &record->rec_header.packet_header;
+
+	frame->time = (u64)record->ts.secs * 1000000000 + record->ts.nsecs;
+	frame->encapsulation = header->pkt_encap;
+	frame->bytes = ws_buffer_start_ptr(buffer);
+	frame->size = header->caplen;
+	frame->original_size = header->len;
+	if (record->presence_flags & WTAP_HAS_INTERFACE_ID)
+		frame->interface = header->interface_id;
+	if (header->pkt_encap == WTAP_ENCAP_BLUETOOTH_H4)
+		frame->flags = flags_of(record);
+	memcpy(frame->pseudo_header, &header->pseudo_header, sizeof(frame->pseudo_header));
+}
+
 static bool next_record(struct capture *capture, struct frame *frame)
 {
 	const wtap_rec *record = &capture->record;
@@ -88,13 +114,8 @@ static bool next_record(struct capture *capture, struct frame *frame)
 		return false;
 	}
 	*frame = (struct frame){ .number = ++capture->frames, .encapsulation = WTAP_ENCAP_UNKNOWN };
-	if (record->rec_type == REC_TYPE_PACKET) {
-		frame->time = (u64)record->ts.secs * 1000000000 + record->ts.nsecs;
-		frame->encapsulation = record->rec_header.packet_header.pkt_encap;
-		frame->bytes = ws_buffer_start_ptr(&capture->buffer);
-		frame->size = record->rec_header.packet_header.caplen;
-		frame->record = record;
-	}
+	if (record->rec_type == REC_TYPE_PACKET)
+		take_packet(frame, record, &capture->buffer);
 	return true;
 }
 

@@ -60,7 +60,7 @@ static void confine(void)
 		SCMP_SYS(mprotect),	SCMP_SYS(mremap),	SCMP_SYS(munmap),
 		SCMP_SYS(newfstatat),	SCMP_SYS(pread64),	SCMP_SYS(read),
 		SCMP_SYS(rt_sigaction), SCMP_SYS(rt_sigreturn), SCMP_SYS(write),
-		SCMP_SYS(writev),
+		SCMP_SYS(writev),	SCMP_SYS(exit),
 	};
 	scmp_filter_ctx rules = need(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
 	int err;
@@ -70,6 +70,8 @@ static void confine(void)
 			       SCMP_A2_32(SCMP_CMP_EQ, O_RDONLY | O_CLOEXEC));
 	for (size_t i = 0; !err && i < ARRAY_SIZE(calls); i++)
 		err = seccomp_rule_add(rules, SCMP_ACT_ALLOW, calls[i], 0);
+	/* Every thread: they share their memory. */
+	err = err ?: seccomp_attr_set(rules, SCMP_FLTATR_CTL_TSYNC, 1);
 	err = err ?: seccomp_load(rules);
 	if (err)
 		die("cannot confine the filters with seccomp: %s", strerror(-err));

@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture.h"
+#include "ahead.h"
 
 static const char usage[] =
 	"usage: lbm replay [--json] [--kernel] [-w OUT] [--set NAME=VALUE]... CAPTURE FILTER...\n"
@@ -20,6 +20,7 @@ struct job {
 	bool json;
 	bool packets_only;
 	struct capture *capture;
+	struct ahead *ahead; /* or NULL */
 	struct frame frame;
 	int encapsulation; /* of the last frame that had one */
 	bool understood; /* some frame was of a format that we read */
@@ -28,33 +29,46 @@ struct job {
 
 static struct job *current;
 
-static void report_drop(const struct job *job)
+static json_t *json_drop(const struct job *job)
 {
-	g_autoptr(GString) comment = g_string_new(NULL);
 	json_t *drops = need(json_array()), *first;
 
 	for (size_t i = 0; i < job->replay.filter_count; i++) {
 		const struct lbm_filter *filter = &job->replay.filters[i];
-		const char *name = filter->record->name, *reason = filter->frame_reason;
 
-		if (!reason)
-			continue;
-		g_string_append_printf(comment, "%s%s%s%s", comment->len ? "; " : "", name,
-				       *reason ? ": " : "", reason);
-		json_array_append_new(drops,
-				      json_pack("{ss ss}", "filter", name, "reason", reason));
+		if (filter->frame_reason)
+			json_array_append_new(drops,
+					      json_pack("{ss ss}", "filter", filter->record->name,
+							"reason", filter->frame_reason));
 	}
 	first = json_pack("{sI}", "frame", (json_int_t)job->frame.number);
 	json_object_update(first, json_array_get(drops, 0));
 	json_array_remove(drops, 0);
 	if (json_array_size(drops))
 		json_object_set(first, "also", drops);
+	json_decref(drops);
+	return first;
+}
+
+static void report_drop(const struct job *job)
+{
+	g_autoptr(GString) comment = g_string_new(NULL);
+
+	for (size_t i = 0; i < job->replay.filter_count; i++) {
+		const struct lbm_filter *filter = &job->replay.filters[i];
+		const char *reason = filter->frame_reason;
+
+		if (!reason)
+			continue;
+		g_string_append(comment, comment->len ? "; " : "");
+		g_string_append(comment, filter->record->name);
+		g_string_append(comment, *reason ? ": " : "");
+		g_string_append(comment, reason);
+	}
 	if (job->json)
-		print_json(json_incref(first));
+		print_json(json_drop(job));
 	else
 		printf("frame %llu: dropped by %s\n", job->frame.number, comment->str);
-	json_decref(first);
-	json_decref(drops);
 	capture_copy(job->capture, comment->str);
 }
 
@@ -80,10 +94,16 @@ static enum verdict print_packet(struct packet *packet)
 	return VERDICT_ALLOW;
 }
 
+static bool next_frame(struct job *job)
+{
+	return job->ahead ? ahead_next(job->ahead, &job->frame) :
+			    capture_next(job->capture, &job->frame);
+}
+
 static void read_frames(struct job *job)
 {
 	current = job;
-	while (capture_next(job->capture, &job->frame)) {
+	while (next_frame(job)) {
 		const struct subsystem *subsystem = subsystem_reading(job->frame.encapsulation);
 		enum verdict verdict;
 
@@ -155,8 +175,11 @@ static int run(struct job *job, int copy_fd)
 {
 	int status = EXIT_SUCCESS;
 
+	/* -w copies the frame that was read last, and one from a pipe must not wait for more. */
 	if (copy_fd >= 0)
 		capture_copy_to(job->capture, copy_fd, job->copy_path);
+	else if (g_file_test(job->path, G_FILE_TEST_IS_REGULAR))
+		job->ahead = ahead_start(job->capture);
 	if (!job->packets_only)
 		job->replay.engine->start(&job->replay);
 	read_frames(job);
@@ -229,6 +252,8 @@ int main(int argc, char **argv)
 
 	job.path = argv[optind++];
 	job.capture = capture_open(job.path);
+	if (job.replay.engine == &native_engine)
+		compile_expect_native();
 	replay_open_filters(&job.replay, argv + optind, argc - optind);
 	return (job.copy_path ? run_with_copy(&job) : run(&job, -1)) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -14,9 +14,14 @@ struct frame {
 	u64 number;
 	u64 time; /* nanoseconds */
 	int encapsulation; /* WTAP_ENCAP_* */
-	const u8 *bytes;
 	u32 size;
-	const void *record; /* libwiretap's wtap_rec, for what is not in the bytes */
+	const u8 *bytes;
+
+	/* What libwiretap tells beside the bytes, or 0: */
+	u32 original_size;
+	u32 interface;
+	u32 flags; /* pcapng's, where nothing else gives the direction */
+	u8 pseudo_header[8]; /* the start of its union wtap_pseudo_header */
 };
 
 struct packet {

@@ -3,6 +3,8 @@
 import gzip
 import os
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +21,41 @@ def capture(scratch):
     for number in (1, 2, 3):
         capture.transfer(BULK, 0x81, bytes([number]) * 50)
     return capture.save(scratch / "capture.pcap")
+
+
+@pytest.fixture
+def long_capture(scratch):
+    """More than replay reads ahead, with a few huge frames. Every third transfer starts with 2."""
+    capture = Capture()
+    for number in range(30_000):
+        size = {5000: 3 << 20, 5001: 600_000, 9002: 400_000, 29_999: 1 << 20}.get(number, 50)
+        capture.transfer(BULK, 0x81, bytes([number % 3]) * size)
+    return capture.save(scratch / "long.pcap")
+
+
+def test_a_long_capture_is_judged_whole_and_in_order(long_capture, source):
+    ends = "ctx->data[0] + lbm_u8(ctx, ctx->data_length - 1) == 4"
+    both = source(f"LBM_FILTER(usb, both_ends, LBM_RX) {{ return {ends}; }}")
+    drops, totals = replay(long_capture, both)
+    assert list(drops) == list(range(6, 60_001, 6))
+    assert totals["packets"] == 30_000
+    with subprocess.Popen(["cat", long_capture], stdout=subprocess.PIPE) as cat:
+        piped = lbm("replay", "--json", "/dev/stdin", both, stdin=cat.stdout)
+    assert parse_replay(piped.stdout) == (drops, totals)
+
+
+def seccomp_filters(thread):
+    return int((thread / "status").read_text().split("Seccomp_filters:")[1].split()[0])
+
+
+def test_every_thread_is_confined(long_capture):
+    """Replay stalls on its unread output, and so does the thread that reads ahead."""
+    command = [BUILD / "bin/lbm", "replay", long_capture, "-e", "usb.busnum == 1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"frame 1:")
+        filters = [seccomp_filters(each) for each in Path(f"/proc/{process.pid}/task").iterdir()]
+        process.kill()
+    assert filters == [seccomp_filters(Path("/proc/self")) + 1] * 2
 
 
 def test_json_lines(capture, source):

@@ -20,11 +20,21 @@ struct code {
 	u8 dir;
 };
 
-typedef bool reader(const wtap_rec *source, struct record *record);
+typedef bool reader(const struct frame *frame, struct record *record);
 
-static const union wtap_pseudo_header *pseudo_header(const wtap_rec *source)
+union pseudo_header {
+	struct p2p_phdr p2p;
+	struct bthci_phdr bthci;
+	struct btmon_phdr btmon;
+};
+
+static union pseudo_header pseudo_header(const struct frame *frame)
 {
-	return &source->rec_header.packet_header.pseudo_header;
+	union pseudo_header header;
+
+	_Static_assert(sizeof(header) <= sizeof(frame->pseudo_header), "a frame keeps too little");
+	memcpy(&header, frame->pseudo_header, sizeof(header));
+	return header;
 }
 
 static bool take_byte(struct record *record, u8 *byte)
@@ -46,35 +56,30 @@ static bool look_up(struct record *record, const struct code *codes, size_t coun
 }
 
 /* The link type has no direction, but a pcapng file may note one beside the frame. */
-static bool read_h4(const wtap_rec *source, struct record *record)
+static bool read_h4(const struct frame *frame, struct record *record)
 {
-	guint32 flags;
-
-	if (wtap_block_get_uint32_option_value(source->block, OPT_PKT_FLAGS, &flags) !=
-	    WTAP_OPTTYPE_SUCCESS)
-		flags = 0;
-	if (PACK_FLAGS_DIRECTION(flags) == PACK_FLAGS_DIRECTION_INBOUND)
+	if (PACK_FLAGS_DIRECTION(frame->flags) == PACK_FLAGS_DIRECTION_INBOUND)
 		record->dir = LBM_RX;
-	else if (PACK_FLAGS_DIRECTION(flags) == PACK_FLAGS_DIRECTION_OUTBOUND)
+	else if (PACK_FLAGS_DIRECTION(frame->flags) == PACK_FLAGS_DIRECTION_OUTBOUND)
 		record->dir = LBM_TX;
 	return take_byte(record, &record->type);
 }
 
-static bool read_directed_h4(const wtap_rec *source, struct record *record)
+static bool read_directed_h4(const struct frame *frame, struct record *record)
 {
-	record->dir = pseudo_header(source)->p2p.sent ? LBM_TX : LBM_RX;
+	record->dir = pseudo_header(frame).p2p.sent ? LBM_TX : LBM_RX;
 	return take_byte(record, &record->type);
 }
 
 /* libwiretap numbers its channels as H4 does its types. */
-static bool read_bare_hci(const wtap_rec *source, struct record *record)
+static bool read_bare_hci(const struct frame *frame, struct record *record)
 {
-	record->dir = pseudo_header(source)->bthci.sent ? LBM_TX : LBM_RX;
-	record->type = pseudo_header(source)->bthci.channel;
+	record->dir = pseudo_header(frame).bthci.sent ? LBM_TX : LBM_RX;
+	record->type = pseudo_header(frame).bthci.channel;
 	return true;
 }
 
-static bool read_packetlogger(const wtap_rec *source, struct record *record)
+static bool read_packetlogger(const struct frame *frame, struct record *record)
 {
 	static const struct code codes[] = {
 		[0] = { LBM_BT_COMMAND_PACKET, LBM_TX }, [1] = { LBM_BT_EVENT_PACKET, LBM_RX },
@@ -86,7 +91,7 @@ static bool read_packetlogger(const wtap_rec *source, struct record *record)
 	return take_byte(record, &number) && look_up(record, codes, ARRAY_SIZE(codes), number);
 }
 
-static bool read_monitor(const wtap_rec *source, struct record *record)
+static bool read_monitor(const struct frame *frame, struct record *record)
 {
 	static const struct code codes[] = {
 		[2] = { LBM_BT_COMMAND_PACKET, LBM_TX }, [3] = { LBM_BT_EVENT_PACKET, LBM_RX },
@@ -95,10 +100,10 @@ static bool read_monitor(const wtap_rec *source, struct record *record)
 		[11] = { DIAGNOSTIC_PACKET, LBM_RX },	 [18] = { LBM_BT_ISO_PACKET, LBM_TX },
 		[19] = { LBM_BT_ISO_PACKET, LBM_RX },
 	};
-	const struct btmon_phdr *header = &pseudo_header(source)->btmon;
+	const struct btmon_phdr header = pseudo_header(frame).btmon;
 
-	record->index = header->adapter_id;
-	switch (header->opcode) {
+	record->index = header.adapter_id;
+	switch (header.opcode) {
 	case MONITOR_NEW_INDEX:
 		record->payload = payload_after(record->payload, NEW_INDEX_ADDRESS);
 		__attribute__((fallthrough));
@@ -112,7 +117,7 @@ static bool read_monitor(const wtap_rec *source, struct record *record)
 		record->meaning = RECORD_REMOVED;
 		return true;
 	default:
-		return look_up(record, codes, ARRAY_SIZE(codes), header->opcode);
+		return look_up(record, codes, ARRAY_SIZE(codes), header.opcode);
 	}
 }
 
@@ -141,15 +146,12 @@ bool is_hci_format(int encapsulation)
 
 bool record_read(const struct frame *frame, struct record *record)
 {
-	const wtap_rec *source = frame->record;
-	const wtap_packet_header *header = &source->rec_header.packet_header;
-
 	*record = (struct record){
-		.payload = { frame->bytes, frame->size, MAX(header->len, frame->size) },
+		.payload = { frame->bytes, frame->size, MAX(frame->original_size, frame->size) },
+		.index = frame->interface,
+		.interface = frame->interface,
 	};
-	if (source->presence_flags & WTAP_HAS_INTERFACE_ID)
-		record->index = record->interface = header->interface_id;
-	if (!reader_of(frame->encapsulation)(source, record))
+	if (!reader_of(frame->encapsulation)(frame, record))
 		return false;
 	if (record->type == LBM_BT_COMMAND_PACKET)
 		record->dir = LBM_TX;
