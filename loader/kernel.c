@@ -115,8 +115,8 @@ static int explain_commit(int code)
 		return lbm_fail(code, "a kernel function cannot be hooked, perhaps because a live "
 				      "patch has it; `dmesg` names it");
 	case EINVAL:
-		return lbm_fail(code, "a filter wants a kind of packet that its subsystem lacks; "
-				      "check the last argument of LBM_FILTER");
+		return lbm_fail(code, "a filter wants a kind of packet, or LBM_CHANGES, that its "
+				      "subsystem lacks; check the last argument of LBM_FILTER");
 	default:
 		return lbm_fail(code, "the kernel did not take the change: %s", strerror(code));
 	}

@@ -67,6 +67,8 @@ static int describe(struct lbm_snapshot *snapshot)
 			.prog_id = report->prog_id,
 			.budget = report->budget,
 			.native = report->label.flags & LBM_FILTER_NATIVE,
+			.changes = report->label.wants & LBM_CHANGES,
+			.changed = report->changed,
 		};
 	}
 	for (size_t i = 0; i < query->subsystem_count; i++) {

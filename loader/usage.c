@@ -32,6 +32,7 @@ struct scan {
 	const struct lbm_fields *layout;
 	struct lbm_usage *usage;
 	bool calls_functions;
+	bool changes;
 };
 
 /* A field, or all below a struct; or with @size, some bytes of an array's element @index on. */
@@ -168,7 +169,7 @@ static int scan_fields(const struct scan *scan, const char *section_name)
 	return 0;
 }
 
-static void note_extern(const struct scan *scan, const char *name)
+static void note_extern(struct scan *scan, const char *name)
 {
 	bool is_loop = starts_with(name, "bpf_iter_lbm_");
 
@@ -176,6 +177,8 @@ static void note_extern(const struct scan *scan, const char *name)
 		scan->usage->pure = false;
 	if (!is_loop && !starts_with(name, "lbm_"))
 		scan->usage->foreign_symbol = name;
+	if (!strcmp(name, "lbm_usb_change_byte"))
+		scan->changes = true;
 }
 
 static void note_symbol(struct scan *scan, const GElf_Sym *symbol, const char *name)
@@ -227,6 +230,12 @@ int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_reco
 
 	*usage = (struct lbm_usage){ .pure = true };
 	err = scan_section(&scan, bpf_program__section_name(lbm_filter_program(object, filter)));
+	/* Within a function, it is left to the kernel: that may be another filter's. */
+	if (scan.changes && !(filter->wants & LBM_CHANGES))
+		return lbm_fail(EACCES,
+				"%s: filter %s changes bytes; add LBM_CHANGES to the last argument "
+				"of its LBM_FILTER",
+				object->source, filter->name);
 	/* A filter that calls one of the file's functions answers for them all. */
 	if (!err && scan.calls_functions)
 		err = scan_section(&scan, ".text");

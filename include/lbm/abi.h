@@ -25,6 +25,10 @@
 #define LBM_KIND(n) (0x100 << (n))
 #define LBM_MAX_KINDS 16
 
+/* Or-ed with those: the filter may change the payload, in its first LBM_MAX_CHANGED bytes. */
+#define LBM_CHANGES 8
+#define LBM_MAX_CHANGED 64
+
 #define LBM_NAME_SIZE 64
 #define LBM_SUBSYSTEM_SIZE 16
 /* Ends a reason as a NUL does, so that one constant can hold many for lbm_pick_reason(). */

@@ -36,6 +36,14 @@ static __always_inline bool lbm_usb_gets_descriptor(const struct __lbm_usb *ctx,
 }
 
 /*
+ * Asks that the bits of @mask in the payload's byte at @offset become those of
+ * @bits, after all filters have allowed the packet. The filter must declare
+ * LBM_CHANGES, and @offset be below both data_length and LBM_MAX_CHANGED.
+ */
+#define lbm_usb_change(ctx, offset, mask, bits) \
+	((void)(ctx), lbm_usb_change_byte(offset, mask, bits))
+
+/*
  * lbm_usb_for_each_descriptor(ctx, d) { ... }
  *
  * Walks a payload that is a chain of descriptors, of any length. In the body,

@@ -39,5 +39,6 @@ struct lbm_usb_frame {
 
 LBM_KFUNC _Bool lbm_usb_next_descriptor(struct lbm_usb_descriptor *descriptor);
 LBM_KFUNC _Bool lbm_usb_get_frame(__u32 index, struct lbm_usb_frame *frame);
+LBM_KFUNC void lbm_usb_change_byte(__u32 offset, __u8 mask, __u8 bits);
 
 #endif

@@ -105,6 +105,8 @@ static int control_try(const struct file *file, void __user *arg)
 	if (IS_ERR(packet))
 		return PTR_ERR(packet);
 	outcome = subsys->try_packet(policy_of(file), peer, packet, try.size);
+	if (outcome == LBM_CHANGED && copy_to_user(u64_to_user_ptr(try.packet), packet, try.size))
+		outcome = -EFAULT;
 	kvfree(packet);
 	return outcome;
 }

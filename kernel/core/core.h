@@ -23,6 +23,7 @@ struct lbm_filter {
 	u64 retired_packets;
 	atomic64_t dropped;
 	atomic64_t faults;
+	atomic64_t changed;
 	enum lbm_fault last_fault;
 	const char *last_reason;
 	struct lbm_reason reasons[LBM_MAX_REASONS];
@@ -59,6 +60,8 @@ struct lbm_filter *lbm_filter_create_native(const struct lbm_native *native,
 void lbm_filter_destroy(struct lbm_filter *filter);
 
 struct lbm_entry lbm_native_entry(struct lbm_filter *filter, unsigned int dir);
+
+unsigned int lbm_changes_settle(const void *run, const struct bpf_insn *subsys);
 
 struct lbm_policy *lbm_policy_empty(void);
 void lbm_policy_free(struct lbm_policy *policy);

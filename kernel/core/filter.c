@@ -10,7 +10,7 @@ EXPORT_PER_CPU_SYMBOL_GPL(lbm_live_run);
 
 static bool label_valid(const struct lbm_filter_label *label, const struct lbm_subsys *subsys)
 {
-	u32 known = LBM_ALL | lbm_subsys_kinds(subsys);
+	u32 known = LBM_ALL | lbm_subsys_kinds(subsys) | (subsys->change ? LBM_CHANGES : 0);
 
 	return !(label->wants & ~known) && !(label->flags & ~LBM_FILTER_PURE) && label->name[0] &&
 	       memchr(label->name, 0, sizeof(label->name)) &&

@@ -63,6 +63,51 @@ u32 lbm_run_read(struct lbm_run *run, u32 offset, void *to, u32 size)
 }
 EXPORT_SYMBOL_GPL(lbm_run_read);
 
+/*
+ * Only notes the change. A conflict does not fail the filter here, as what it
+ * goes on to do would then depend on the order of filters.
+ */
+void lbm_run_change(struct lbm_run *run, u32 offset, u8 mask, u8 bits)
+{
+	struct lbm_changes *changes;
+	u8 byte;
+
+	if (offset >= min_t(u32, run->length, LBM_MAX_CHANGED))
+		lbm_run_fail(run, LBM_FAULT_MISUSE);
+	if (run->turn.fault || !lbm_run_read(run, offset, &byte, 1))
+		return;
+	changes = lbm_run_changes(run);
+	if (!changes) {
+		lbm_run_fail(run, LBM_FAULT_UNDECLARED);
+		return;
+	}
+	changes->set[offset] |= mask & bits;
+	changes->clear[offset] |= mask & ~bits;
+	changes->size = max_t(u32, changes->size, offset + 1);
+	changes->latest = run->running;
+	if (!changes->conflicting && (changes->set[offset] & changes->clear[offset]))
+		changes->conflicting = run->running;
+}
+EXPORT_SYMBOL_GPL(lbm_run_change);
+
+/* Fills @head with the changed payload up to the last byte that differs, and returns its size. */
+u32 lbm_changes_apply(const struct lbm_changes *changes, const struct lbm_run *run, u8 *head)
+{
+	u32 size = 0;
+
+	/* lbm_run_change() has found the last of these within reach. */
+	if (!changes->size || !run->copy(run, 0, head, changes->size))
+		return 0;
+	for (u32 i = 0; i < changes->size; i++) {
+		u8 changed = (head[i] | changes->set[i]) & ~changes->clear[i];
+
+		if (changed != head[i])
+			size = i + 1;
+		head[i] = changed;
+	}
+	return size;
+}
+
 const char *lbm_turn_reason(const struct lbm_turn *turn)
 {
 	static const char *const faults[] = {
@@ -70,6 +115,8 @@ const char *lbm_turn_reason(const struct lbm_turn *turn)
 		[LBM_FAULT_MEMORY] = "no memory for the filter's state",
 		[LBM_FAULT_UNREADABLE] = "the payload cannot be read",
 		[LBM_FAULT_MISUSE] = "the filter misused a helper",
+		[LBM_FAULT_UNDECLARED] = "the filter changes bytes without LBM_CHANGES",
+		[LBM_FAULT_CONFLICT] = "the filter's change conflicts with another",
 	};
 
 	return turn->fault ? faults[turn->fault] : turn->reason;

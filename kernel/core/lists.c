@@ -21,7 +21,7 @@ static void list_free(const struct lbm_list *list)
 
 static void credit(const struct lbm_entry *entry, u64 packets)
 {
-	for (; entry->function; entry++)
+	for (; entry->filter; entry++)
 		entry->filter->retired_packets += packets;
 }
 
@@ -61,6 +61,8 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 				     const struct lbm_policy *policy, unsigned int kind,
 				     unsigned int dir, bool per_packet)
 {
+	bool changes = false;
+
 	for (unsigned int i = 0; i < policy->count; i++) {
 		struct lbm_filter *filter = policy->filters[i];
 		u32 needs = filter->needs[kind];
@@ -70,7 +72,11 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 			continue;
 		*entry++ = entry_of(filter, dir);
 		list->needs |= per_packet ? needs : LBM_NEED_FLOW;
+		changes |= (filter->label.wants & LBM_CHANGES) &&
+			   !(filter->label.flags & LBM_FILTER_PURE);
 	}
+	if (changes)
+		*entry++ = (struct lbm_entry){ lbm_changes_settle, (const void *)list->subsys };
 	return entry + 1;
 }
 
@@ -98,7 +104,7 @@ static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsi
 	if (!count)
 		return 0;
 
-	list = kvzalloc(struct_size(list, entries, count + 2), GFP_KERNEL);
+	list = kvzalloc(struct_size(list, entries, count + 3), GFP_KERNEL);
 	if (!list)
 		return -ENOMEM;
 	list->generation = policy->generation;

@@ -45,6 +45,7 @@ static int report_filter(const struct lbm_policy *policy, const struct lbm_filte
 	report->id = filter->id;
 	report->dropped = atomic64_read(&filter->dropped);
 	report->faults = atomic64_read(&filter->faults);
+	report->changed = atomic64_read(&filter->changed);
 	report->packets = filter->retired_packets +
 			  packets_wanted(policy, filter->subsys, filter->label.wants);
 	report->prog_id = filter->prog ? filter->prog->aux->id : 0;

@@ -35,6 +35,8 @@ struct lbm_peer {
  * @arm: start calling lbm_filter_pkt(); called before the first filter applies
  * @disarm: stop, after the last one has gone
  * @try_packet: judge a packet from user space with lbm_inspect()
+ * @change: gives a packet that has passed @size new first bytes, perhaps none,
+ *	and returns its outcome. NULL if the subsystem has no helper for that.
  * @uncovered: writes the names of attached controllers that no hook covers,
  *	separated by spaces; NULL if there can be none
  * @kfuncs: the subsystem's own helpers, or NULL
@@ -50,6 +52,7 @@ struct lbm_subsys {
 	void (*disarm)(void);
 	int (*try_packet)(const struct lbm_policy *policy, struct lbm_peer *peer, void *packet,
 			  size_t size);
+	enum lbm_outcome (*change)(struct lbm_flow *flow, const u8 *head, u32 size);
 	void (*uncovered)(char *names, size_t size);
 	struct btf_id_set8 *kfuncs;
 	struct bpf_struct_ops ops;

@@ -180,11 +180,13 @@ static __always_inline void lbm_read_unlock(void)
 	preempt_enable_notrace();
 }
 
-/* Counts a drop. */
+/* Counts a drop. LBM_CHANGED comes only from the subsystem's change(), and goes to its hook. */
 static __always_inline int lbm_verdict(struct lbm_subsys *subsys, enum lbm_outcome outcome)
 {
 	if (likely(outcome == LBM_PASSED))
 		return LBM_ALLOW;
+	if (outcome == LBM_CHANGED)
+		return LBM_CHANGED;
 	atomic64_inc(&subsys->dropped);
 	if (outcome == LBM_UNINSPECTED)
 		atomic64_inc(&subsys->uninspected);

@@ -37,14 +37,26 @@ struct lbm_run {
 	struct lbm_turn turn;
 };
 
-/* The kernel and replay each provide these four. */
+/* What the filters have asked to change in one packet. All zero between packets. */
+struct lbm_changes {
+	u8 set[LBM_MAX_CHANGED];
+	u8 clear[LBM_MAX_CHANGED];
+	u32 size; /* up to the last byte that was named */
+	const void *latest; /* the filter that asked last, as in a run's running */
+	const void *conflicting; /* one that asked for the opposite of an earlier change */
+};
+
+/* The kernel and replay each provide these five. */
 struct lbm_run *lbm_run_live(void);
 u32 lbm_run_budget(const struct lbm_run *run);
 bool lbm_run_is_pure(const struct lbm_run *run);
 void *lbm_run_state(struct lbm_run *run, u32 size);
+struct lbm_changes *lbm_run_changes(struct lbm_run *run); /* NULL without LBM_CHANGES */
 
 struct lbm_run *lbm_run_use(u32 steps, bool valid);
 u32 lbm_run_read(struct lbm_run *run, u32 offset, void *to, u32 size);
+void lbm_run_change(struct lbm_run *run, u32 offset, u8 mask, u8 bits);
+u32 lbm_changes_apply(const struct lbm_changes *changes, const struct lbm_run *run, u8 *head);
 const char *lbm_turn_reason(const struct lbm_turn *turn);
 
 static inline size_t lbm_reason_length(const char *reason)

@@ -17,7 +17,7 @@
  * LBM_IOC_BEGIN_TRIAL gives the open file an empty policy of its own, which
  * later queries and commits then address, and which sees no real traffic.
  * LBM_IOC_TRY shows it one packet in the subsystem's own format, and returns 0
- * or one of enum lbm_outcome.
+ * or one of enum lbm_outcome. With LBM_CHANGED it writes the packet back.
  */
 #ifndef LBM_UAPI_H
 #define LBM_UAPI_H
@@ -26,7 +26,7 @@
 #include <linux/errno.h>
 #include <linux/ioctl.h>
 
-#define LBM_UAPI_VERSION 1
+#define LBM_UAPI_VERSION 2
 
 #define LBM_MAX_FILTERS 1024
 #define LBM_MAX_SUBSYSTEMS 8
@@ -44,6 +44,7 @@ enum lbm_outcome {
 	LBM_PASSED = LBM_ALLOW,
 	LBM_DROPPED = LBM_DROP,
 	LBM_UNINSPECTED, /* dropped, because it could not be shown to the filters */
+	LBM_CHANGED, /* passed, with other bytes */
 };
 
 /* Why a filter could not finish with a packet, which is then dropped. */
@@ -53,6 +54,8 @@ enum lbm_fault {
 	LBM_FAULT_MEMORY,
 	LBM_FAULT_UNREADABLE,
 	LBM_FAULT_MISUSE,
+	LBM_FAULT_UNDECLARED,
+	LBM_FAULT_CONFLICT,
 };
 
 /* The verdict depends on nothing but the context fields that the filter reads. */
@@ -96,6 +99,7 @@ struct lbm_filter_report {
 	__u64 packets;
 	__u64 dropped;
 	__u64 faults; /* among the dropped */
+	__u64 changed; /* packets that it asked to change */
 	__u32 prog_id;
 	__u32 budget;
 	__u32 last_fault;
@@ -142,7 +146,7 @@ struct lbm_try {
 
 static inline _Bool lbm_wants(__u32 wants, unsigned int kind, unsigned int dir)
 {
-	__u32 dirs = wants & LBM_ALL, kinds = wants & ~LBM_ALL;
+	__u32 dirs = wants & LBM_ALL, kinds = wants & ~(LBM_ALL | LBM_CHANGES);
 
 	return (!dirs || (dirs & dir)) && (!kinds || (kinds & LBM_KIND(kind)));
 }

@@ -79,7 +79,7 @@ int lbm_usb_drop_submission(struct urb *urb, gfp_t flags)
 {
 	bool is_uas;
 
-	if (usb_endpoint_xfer_control(&urb->ep->desc))
+	if (usb_endpoint_xfer_control(&urb->ep->desc) || lbm_usb_awaits_no_data(urb))
 		return -EPIPE;
 	lbm_usb_interface_of(urb, &is_uas);
 	return is_uas || usb_urb_dir_in(urb) ? lbm_usb_hold(urb) : -EPERM;

@@ -50,4 +50,16 @@ __bpf_kfunc bool lbm_usb_get_frame(u32 index, struct lbm_usb_frame *frame)
 	return true;
 }
 
+/* An isochronous payload is not in one piece. */
+__bpf_kfunc void lbm_usb_change_byte(u32 offset, u8 mask, u8 bits)
+{
+	struct lbm_run *run = lbm_run_use(1, true);
+	const struct __lbm_usb *ctx = run ? run->ctx : NULL;
+
+	if (ctx && ctx->pipe == LBM_USB_PIPE_ISOCHRONOUS)
+		lbm_run_fail(run, LBM_FAULT_MISUSE);
+	else if (ctx)
+		lbm_run_change(run, offset, mask, bits);
+}
+
 __bpf_kfunc_end_defs();

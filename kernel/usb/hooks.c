@@ -100,15 +100,22 @@ static void on_submit(unsigned long ip, unsigned long parent_ip, struct ftrace_o
 		      struct ftrace_regs *regs)
 {
 	struct urb *urb = lbm_hook_arg(regs, 0);
+	int verdict;
 
 	if (for_root_hub(urb))
 		return;
 	if (unlikely(in_user_memory(urb)) && lbm_usb_wants_copy(urb)) {
 		__module_get(THIS_MODULE);
-		lbm_hook_redirect(regs, lbm_usb_submit_copy);
-	} else if (unlikely(lbm_usb_filter_tx(urb))) {
-		lbm_hook_redirect(regs, lbm_usb_drop_submission);
+		lbm_hook_redirect(regs, lbm_usb_submit_mapped);
+		return;
 	}
+	verdict = lbm_usb_filter_tx(urb);
+	if (likely(verdict == LBM_ALLOW))
+		return;
+	if (verdict == LBM_CHANGED)
+		lbm_usb_redirect_changed(regs);
+	else
+		lbm_hook_redirect(regs, lbm_usb_drop_submission);
 }
 
 static void on_giveback(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,

@@ -6,6 +6,7 @@ LBM_DEFINE_OPS(usb);
 BTF_KFUNCS_START(usb_kfunc_ids)
 BTF_ID_FLAGS(func, lbm_usb_next_descriptor)
 BTF_ID_FLAGS(func, lbm_usb_get_frame)
+BTF_ID_FLAGS(func, lbm_usb_change_byte)
 BTF_KFUNCS_END(usb_kfunc_ids)
 
 static void init_flow(struct lbm_flow *flow, unsigned int kind, unsigned int dir)
@@ -31,6 +32,7 @@ struct lbm_subsys lbm_usb_subsys = {
 	.arm = lbm_usb_arm,
 	.disarm = lbm_usb_disarm,
 	.try_packet = lbm_usb_try,
+	.change = lbm_usb_change,
 	.kfuncs = &usb_kfunc_ids,
 	.ops = LBM_OPS(usb),
 };
@@ -42,9 +44,12 @@ static int __init lbm_usb_init(void)
 	lbm_usb_usbfs_complete = lbm_find_function(USBCORE("async_completed"));
 	if (!lbm_usb_usbfs_complete)
 		return -ENXIO;
-	err = lbm_usb_hold_init();
+	err = lbm_usb_change_init();
 	if (err)
 		return err;
+	err = lbm_usb_hold_init();
+	if (err)
+		goto exit_change;
 	err = lbm_usb_devices_init();
 	if (err)
 		goto exit_hold;
@@ -57,6 +62,8 @@ exit_devices:
 	lbm_usb_devices_exit();
 exit_hold:
 	lbm_usb_hold_exit();
+exit_change:
+	lbm_usb_change_exit();
 	return err;
 }
 
@@ -66,6 +73,7 @@ static void __exit lbm_usb_exit(void)
 	/* Its wait for the hooks also outlasts any function that has just put this module. */
 	lbm_usb_devices_exit();
 	lbm_usb_hold_exit();
+	lbm_usb_change_exit();
 }
 
 module_init(lbm_usb_init);

@@ -23,6 +23,7 @@ struct lbm_usb_flow {
 	struct hlist_node hashed;
 	unsigned long key;
 	struct __lbm_usb ctx;
+	u64 awaits_no_data; /* the generation in which lbm_usb_awaits_no_data() holds */
 	struct list_head node;
 	struct rcu_head rcu;
 };
@@ -67,7 +68,18 @@ void lbm_usb_uas_give_up(struct urb *urb, const struct device *interface, bool t
 extern usb_complete_t lbm_usb_usbfs_complete;
 
 bool lbm_usb_wants_copy(const struct urb *urb);
-int lbm_usb_submit_copy(struct urb *urb, gfp_t flags);
+int lbm_usb_submit_mapped(struct urb *urb, gfp_t flags);
+
+/* copy.c */
+bool lbm_usb_use_copy(struct urb *urb, gfp_t flags);
+int lbm_usb_submit_copy(struct urb *urb, gfp_t flags, int (*submit)(struct urb *urb, gfp_t flags));
+
+/* change.c */
+enum lbm_outcome lbm_usb_change(struct lbm_flow *flow, const u8 *head, u32 size);
+bool lbm_usb_awaits_no_data(const struct urb *urb);
+void lbm_usb_redirect_changed(struct ftrace_regs *regs);
+int lbm_usb_change_init(void);
+void lbm_usb_change_exit(void);
 
 /* trial.c */
 int lbm_usb_try(const struct lbm_policy *policy, struct lbm_peer *peer, void *packet, size_t size);

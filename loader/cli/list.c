@@ -5,19 +5,21 @@
 
 static const char usage[] =
 	"usage: lbm list [--json]\n\n"
-	"Shows each loaded filter, the packets that it judged and dropped, and\n"
-	"its drops by reason or rule. The source of a native filter is its module.\n";
+	"Shows each loaded filter, the packets that it judged and dropped, whether\n"
+	"it may change their bytes and how many it changed, and its drops by reason or\n"
+	"rule. The source of a native filter is its module.\n";
 
 static json_t *describe(const struct lbm_filter_status *filter)
 {
-	return json_pack("{so so so so so sI sI sI so sI sI sb}", "name", json_text(filter->name),
+	return json_pack("{so so so so so sI sI sI so sI sI sb sb sI}", "name", json_text(filter->name),
 			 "subsystem", json_text(filter->subsystem), "wants",
 			 json_text(filter->wants), "source", json_text(filter->source), "settings",
 			 json_text(filter->settings), "packets", (json_int_t)filter->packets,
 			 "dropped", (json_int_t)filter->dropped, "faults",
 			 (json_int_t)filter->faults, "last_reason", json_text(filter->last_reason),
 			 "budget", (json_int_t)filter->budget, "prog_id",
-			 (json_int_t)filter->prog_id, "native", filter->native);
+			 (json_int_t)filter->prog_id, "native", filter->native, "changes",
+			 filter->changes, "changed", (json_int_t)filter->changed);
 }
 
 /* Also adds them to @all. */
@@ -42,7 +44,7 @@ static json_t *describe_reasons(const struct lbm_snapshot *snapshot, size_t filt
 int command_list(int argc, char **argv)
 {
 	static const char *const columns[] = { "name",	      "subsystem", "wants",  "packets",
-					       "dropped",     "native",	   "source", "settings",
+					       "dropped", "changes", "changed", "native",	   "source", "settings",
 					       "last_reason", NULL };
 	bool json = wants_json(argc, argv, 0, usage);
 	struct lbm_snapshot *snapshot = take_snapshot();

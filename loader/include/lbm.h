@@ -72,6 +72,8 @@ struct lbm_filter_status {
 	uint32_t prog_id;
 	uint32_t budget; /* steps per packet */
 	bool native; /* it is the kernel module that @source names, and goes only with that */
+	bool changes; /* it may change packets' bytes */
+	uint64_t changed; /* packets that it asked to change */
 };
 
 struct lbm_subsystem_status {

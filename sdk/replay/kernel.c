@@ -70,6 +70,19 @@ static void read_verdicts(struct replay *replay)
 	lbm_snapshot_free(before);
 }
 
+static void read_changes(struct packet *packet, const GByteArray *bytes)
+{
+	const struct lbm_run *run = &packet->run;
+	u32 size = min(min(run->length, run->readable), LBM_MAX_CHANGED);
+	u8 original[LBM_MAX_CHANGED];
+
+	memcpy(packet->head, bytes->data + bytes->len - run->readable, size);
+	run->copy(run, 0, original, size);
+	while (size && packet->head[size - 1] == original[size - 1])
+		size--;
+	packet->head_size = size;
+}
+
 static void judge(struct replay *replay, struct packet *packet)
 {
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
@@ -89,6 +102,8 @@ static void judge(struct replay *replay, struct packet *packet)
 									  VERDICT_ALLOW;
 	if (outcome == LBM_DROPPED)
 		read_verdicts(replay);
+	if (outcome == LBM_CHANGED)
+		read_changes(packet, bytes);
 }
 
 const struct engine kernel_engine = { start, judge };

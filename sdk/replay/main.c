@@ -5,11 +5,13 @@
 #include "capture.h"
 
 static const char usage[] =
-	"usage: lbm replay [--json] [--kernel] [-w OUT] [--set NAME=VALUE]... CAPTURE FILTER...\n"
+	"usage: lbm replay [--json] [--kernel] [--changes] [-w OUT] [--set NAME=VALUE]...\n"
+	"                  CAPTURE FILTER...\n"
 	"       lbm replay --packets CAPTURE\n\n"
 	"Shows which frames of a capture the filters would drop.\n\n"
 	"  --json            an object for each dropped frame, and one with the totals\n"
 	"  --kernel          ask the loaded modules; needs root, and touches no real traffic\n"
+	"  --changes         also show changed frames: the new payload, up to its last change\n"
 	"  -w, --write OUT   write the dropped frames as pcapng, with the reasons as comments\n"
 	"  --packets         judge nothing; print each packet as replay understands it\n" FILTER_HELP;
 
@@ -19,11 +21,12 @@ struct job {
 	const char *copy_path;
 	bool json;
 	bool packets_only;
+	bool shows_changes;
 	struct capture *capture;
 	struct frame frame;
 	int encapsulation; /* of the last frame that had one */
 	bool understood; /* some frame was of a format that we read */
-	u64 decoded, judged, dropped, incomplete;
+	u64 decoded, judged, dropped, changed, incomplete;
 };
 
 static struct job *current;
@@ -58,10 +61,30 @@ static void report_drop(const struct job *job)
 	capture_copy(job->capture, comment->str);
 }
 
+static void report_change(const struct job *job, const struct packet *packet)
+{
+	char hex[2 * LBM_MAX_CHANGED + 1] = "";
+
+	for (size_t i = 0; i < packet->head_size; i++)
+		snprintf(hex + 2 * i, sizeof(hex) - 2 * i, "%02x", packet->head[i]);
+	if (job->json)
+		print_json(json_pack("{sI ss}", "frame", (json_int_t)job->frame.number,
+				     "changed_to", hex));
+	else
+		printf("frame %llu: changed to %s\n", job->frame.number, hex);
+}
+
 static enum verdict judge_packet(struct packet *packet)
 {
+	enum verdict verdict = replay_judge(&current->replay, packet);
+
 	current->decoded++;
-	return replay_judge(&current->replay, packet);
+	if (verdict == VERDICT_ALLOW && packet->head_size) {
+		current->changed++;
+		if (current->shows_changes)
+			report_change(current, packet);
+	}
+	return verdict;
 }
 
 static enum verdict print_packet(struct packet *packet)
@@ -134,10 +157,14 @@ static void report_totals(const struct job *job)
 	u64 skipped = job->frame.number - job->judged;
 
 	if (job->json)
-		print_json(json_pack("{sI sI sI so*}", "packets", (json_int_t)job->judged,
+		print_json(json_pack("{sI sI sI so* so*}", "packets", (json_int_t)job->judged,
 				     "dropped", (json_int_t)job->dropped, "skipped",
-				     (json_int_t)skipped, "truncated",
+				     (json_int_t)skipped, "changed",
+ job->changed ? json_integer((json_int_t)job->changed) : NULL, "truncated",
 				     capture_damage(job->capture) ? json_true() : NULL));
+	else if (job->changed)
+		printf("%llu packets, %llu dropped, %llu changed, %llu skipped\n", job->judged,
+		       job->dropped, job->changed, skipped);
 	else
 		printf("%llu packets, %llu dropped, %llu skipped\n", job->judged, job->dropped,
 		       skipped);
@@ -201,6 +228,7 @@ int main(int argc, char **argv)
 		FILTER_LONG_OPTIONS,
 		{ "json", no_argument, NULL, 'j' },
 		{ "kernel", no_argument, NULL, 'k' },
+		{ "changes", no_argument, NULL, 'c' },
 		{ "packets", no_argument, NULL, 'p' },
 		{ "write", required_argument, NULL, 'w' },
 		{ "help", no_argument, NULL, 'h' },
@@ -215,6 +243,8 @@ int main(int argc, char **argv)
 			job.json = true;
 		else if (option == 'k')
 			job.replay.engine = &kernel_engine;
+		else if (option == 'c')
+			job.shows_changes = true;
 		else if (option == 'p')
 			job.packets_only = true;
 		else if (option == 'w')

@@ -5,6 +5,7 @@
 #include "replay.h"
 
 static struct lbm_run *live_run;
+static struct lbm_changes changes;
 
 struct lbm_run *lbm_run_live(void)
 {
@@ -19,6 +20,13 @@ u32 lbm_run_budget(const struct lbm_run *run)
 bool lbm_run_is_pure(const struct lbm_run *run)
 {
 	return false;
+}
+
+struct lbm_changes *lbm_run_changes(struct lbm_run *run)
+{
+	const struct lbm_filter *filter = run->running;
+
+	return filter->record->wants & LBM_CHANGES ? &changes : NULL;
 }
 
 static int build(const struct lbm_object *object)
@@ -73,6 +81,17 @@ static void start(struct replay *replay)
 		bind_object(replay, opened->objects[i], libraries[i]);
 }
 
+static void settle_changes(struct packet *packet)
+{
+	struct lbm_turn turn = { .fault = LBM_FAULT_CONFLICT };
+
+	if (changes.conflicting)
+		set_verdict((struct lbm_filter *)changes.conflicting, true, turn.fault,
+			    lbm_turn_reason(&turn));
+	packet->head_size = lbm_changes_apply(&changes, &packet->run, packet->head);
+	changes = (struct lbm_changes){};
+}
+
 static void judge(struct replay *replay, struct packet *packet)
 {
 	struct lbm_run *run = &packet->run;
@@ -93,6 +112,8 @@ static void judge(struct replay *replay, struct packet *packet)
 			    lbm_turn_reason(&run->turn));
 	}
 	live_run = NULL;
+	if (changes.latest)
+		settle_changes(packet);
 	maps_end_packet();
 }
 

@@ -24,6 +24,9 @@ struct packet {
 	unsigned int kind;
 	unsigned int dir;
 	struct lbm_run run; /* all but the length, which fill() sets */
+	/* From the engine: the changed payload, up to the last byte that differs. */
+	u8 head[LBM_MAX_CHANGED];
+	u32 head_size;
 };
 
 /* A device of the capture. */
@@ -56,7 +59,7 @@ struct subsystem {
 	bool (*fill)(struct packet *packet, u32 needs);
 	/* Optional. Whether it lacks anything else that the filter's verdict would rest on. */
 	bool (*lacks)(const struct packet *packet, const struct lbm_filter *filter);
-	/* The filled packet in the format of the module's LBM_IOC_TRY. */
+	/* The filled packet in the format of the module's LBM_IOC_TRY. Its payload is last. */
 	void (*serialize)(const struct packet *packet, GByteArray *bytes);
 	/* The filled packet, for --packets. */
 	json_t *(*describe)(const struct packet *packet);

@@ -45,6 +45,19 @@ def replay(*arguments):
     return parse_replay(lbm("replay", "--json", *arguments).stdout)
 
 
+def parse_changes(output):
+    """Of `replay --json --changes`: each frame's reason for a drop, or its new first bytes."""
+    *frames, _ = map(json.loads, output.splitlines())
+    return {
+        each["frame"]: each["reason"] if "reason" in each else bytes.fromhex(each["changed_to"])
+        for each in frames
+    }
+
+
+def changes(*arguments):
+    return parse_changes(lbm("replay", "--json", "--changes", *arguments).stdout)
+
+
 def reasons(*arguments):
     return {frame: drop["reason"] for frame, drop in replay(*arguments)[0].items()}
 

@@ -111,8 +111,8 @@ class Bench:
     def add(self, driver, bus="xhci.0", **properties):
         self._added.append(self.guest.add(driver, bus=bus, **properties))
 
-    def add_disk(self, image, bus="xhci.0", uas=False):
-        self._added.append(self.guest.add_disk(image, uas, bus=bus, serial="DISK"))
+    def add_disk(self, image, bus="xhci.0", uas=False, **properties):
+        self._added.append(self.guest.add_disk(image, uas, bus=bus, serial="DISK", **properties))
         return self.disk()
 
     def disk(self):
