@@ -27,6 +27,10 @@
 #define LBM_KIND(n) (0x100 << (n))
 #define LBM_MAX_KINDS 16
 
+/* Or-ed with those: the filter may change the payload, in its first LBM_MAX_CHANGED bytes. */
+#define LBM_CHANGES 8
+#define LBM_MAX_CHANGED 64
+
 #define LBM_NAME_SIZE 64
 #define LBM_MEANING_SIZE 192
 #define LBM_SUBSYSTEM_SIZE 16

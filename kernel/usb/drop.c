@@ -81,6 +81,8 @@ int lbm_usb_drop_submission(struct urb *urb, gfp_t flags)
 {
 	bool is_uas;
 
+	if (lbm_usb_awaits_no_data(urb))
+		return -EPIPE;
 	if (usb_endpoint_xfer_control(&urb->ep->desc)) {
 		lbm_usb_note_lost_request(urb);
 		return -EPIPE;
