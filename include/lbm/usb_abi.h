@@ -37,7 +37,24 @@ struct lbm_usb_frame {
 	__s32 status;
 };
 
+#define LBM_USB_NAMED_KEYS 6
+
+/*
+ * What a HID report would do to the keys of a PC keyboard, F13 and above aside.
+ * Media keys, a telephone's, and buttons of any kind are not among them.
+ */
+struct lbm_usb_keys {
+	__u32 pressed; /* keys that go down */
+	__u32 held; /* keys that stay down */
+	__u32 before; /* keys that earlier reports with this ID left down */
+	__u32 modifiers; /* Ctrl, Shift, Alt and Meta keys that are down; they count only here */
+	__u32 usages[LBM_USB_NAMED_KEYS]; /* of the first that are pressed, as page << 16 | ID */
+	__u16 report_id;
+	__u16 joined_late; /* replay: the capture lacks the descriptor, so plugtime is not real */
+};
+
 LBM_KFUNC _Bool lbm_usb_next_descriptor(struct lbm_usb_descriptor *descriptor);
 LBM_KFUNC _Bool lbm_usb_get_frame(__u32 index, struct lbm_usb_frame *frame);
+LBM_KFUNC void lbm_usb_get_keys(struct lbm_usb_keys *keys);
 
 #endif

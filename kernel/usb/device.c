@@ -185,6 +185,15 @@ void lbm_usb_fill_interface(struct lbm_flow *flow)
 			      driver_of(owner));
 }
 
+/* For a helper. NULL unless @driver has the packet's interface. */
+void *lbm_usb_driver_data(struct lbm_run *run, const char *driver)
+{
+	const struct lbm_flow *flow = container_of(run, struct lbm_flow, run);
+	struct owner owner = owner_of_urb(device_of(flow), run->packet);
+
+	return strcmp(driver_of(owner), driver) ? NULL : usb_get_intfdata(owner.interface);
+}
+
 /* The device of the URB's interface, or NULL. It lasts only as long as its driver's URBs. */
 const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas)
 {

@@ -6,6 +6,7 @@ LBM_DEFINE_OPS(usb);
 BTF_KFUNCS_START(usb_kfunc_ids)
 BTF_ID_FLAGS(func, lbm_usb_next_descriptor)
 BTF_ID_FLAGS(func, lbm_usb_get_frame)
+BTF_ID_FLAGS(func, lbm_usb_get_keys)
 BTF_KFUNCS_END(usb_kfunc_ids)
 
 static void init_flow(struct lbm_flow *flow, unsigned int kind, unsigned int dir)

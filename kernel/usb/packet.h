@@ -36,6 +36,8 @@ struct lbm_usb_trial {
 	struct __lbm_usb ctx; /* but for data[], which the module fills */
 	u32 captured;
 	u32 reserved;
+	struct lbm_usb_keys keys; /* as replay read them: a trial has no HID driver */
+	u32 keys_known;
 	struct usb_iso_packet_descriptor frames[];
 };
 

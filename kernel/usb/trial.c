@@ -26,6 +26,7 @@ static void build_urb(struct urb *urb, struct lbm_usb_trial *packet)
 {
 	struct __lbm_usb *ctx = &packet->ctx;
 
+	urb->context = packet;
 	urb->unlinked = ctx->status;
 	urb->transfer_flags = ctx->transfer_flags;
 	urb->transfer_buffer = &packet->frames[ctx->number_of_packets];

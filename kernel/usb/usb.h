@@ -36,6 +36,7 @@ struct lbm_flow *lbm_usb_flow_create(const void *urb, unsigned int dir);
 bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir);
 void lbm_usb_fill_interface(struct lbm_flow *flow);
 const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas);
+void *lbm_usb_driver_data(struct lbm_run *run, const char *driver);
 int lbm_usb_devices_init(void);
 void lbm_usb_devices_exit(void);
 

@@ -29,6 +29,7 @@ static void unplug(struct device **place)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(device->configurations); i++)
 		g_bytes_unref(device->configurations[i]);
+	hid_forget(device);
 	peer_end(&device->peer);
 	g_free(device);
 	device_count--;

@@ -3,6 +3,7 @@
 #include <wiretap/wtap.h>
 
 #include "transfer.h"
+#include "usb/keys.h"
 
 static const struct subsystem usb_subsystem;
 static struct usb_iso_packet_descriptor frames[LBM_USB_MAX_TRIAL_FRAMES];
@@ -119,6 +120,7 @@ void transfer_finish(void)
 {
 	const struct urb *urb = &transfer.urb;
 	bool submission_undecided = pair_with_submission();
+	enum verdict verdict;
 
 	if (transfer.never_sent || (transfer.pipe == LBM_USB_PIPE_CONTROL && !transfer.has_setup))
 		return;
@@ -132,7 +134,9 @@ void transfer_finish(void)
 	device->ctx.enumerated |= device->ctx.bLength && follows_enumeration();
 	if (submission_undecided && transfer.captured && !(urb->transfer_flags & URB_DIR_IN))
 		show_submission_again();
-	if (show() == VERDICT_UNKNOWN && transfer.dir == LBM_TX)
+	verdict = show();
+	hid_learn(device, &transfer, verdict == VERDICT_DROP);
+	if (verdict == VERDICT_UNKNOWN && transfer.dir == LBM_TX)
 		submission_find(&transfer)->undecided = true;
 
 	/* A reply changes what is known of its device only after it has been judged. */
@@ -168,7 +172,9 @@ static bool fill(struct packet *packet, u32 needs)
 static void serialize(const struct packet *packet, GByteArray *bytes)
 {
 	struct lbm_usb_trial trial = { device->ctx, transfer.captured };
+	struct lbm_run run = packet->run;
 
+	trial.keys_known = lbm_usb_find_keys(&run, &trial.keys);
 	memset(trial.ctx.data, 0, sizeof(trial.ctx.data));
 	g_byte_array_append(bytes, (const u8 *)&trial, sizeof(trial));
 	g_byte_array_append(bytes, (const u8 *)frames,

@@ -59,6 +59,7 @@ struct device {
 	const struct usb_interface_descriptor *by_number[256];
 	const struct usb_interface_descriptor *by_endpoint[256];
 	const struct usb_endpoint_descriptor *endpoints[256];
+	GHashTable *hids; /* by interface number, or NULL */
 };
 
 /* The transfer's device, new if the capture shows that another now has its address. */
@@ -71,6 +72,10 @@ void device_set_address(struct device *device, u8 address);
 void descriptors_learn(struct device *device, const u8 *setup, const u8 *data, u32 size);
 const struct usb_interface_descriptor *descriptors_interface(const struct device *device,
 							     const struct transfer *transfer);
+
+/* Follows the report descriptors and reports, each after its verdict. */
+void hid_learn(struct device *device, const struct transfer *transfer, bool dropped);
+void hid_forget(struct device *device);
 
 static inline u16 le16_at(const u8 *bytes)
 {

@@ -16,14 +16,15 @@ CHARACTERS = {first + n: key for first, row in ROWS.items() for n, key in enumer
 
 
 class KeyLog:
-    """Reads the event device of the input device with `name` in its name."""
+    """Reads the event devices of the input devices with `name` in their names."""
 
     def __init__(self, guest: Guest, name: str) -> None:
         self.typed = ""
         self.held: set[str] = set()
         find = f"grep -l '{name}' /sys/class/input/event*/device/name | cut -d/ -f5"
-        node = guest.wait_for(f'node=$({find}) && test -c "/dev/input/$node" && echo $node')
-        self._process = guest.start(f"exec </dev/input/{node}; echo open >&2; exec cat")
+        nodes = guest.wait_for(f'nodes=$({find}) && cd /dev/input && ls ${{nodes:?}}').split()
+        readers = "".join(f"exec 3</dev/input/{node}; cat <&3 & " for node in nodes)
+        self._process = guest.start(f"{readers}echo open >&2; wait")
         self._output = self._process.output()
         next(self._output)
         # usbhid throws away the reports of the first 50 ms after an open.

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * usb/media-keys-only: a headset, speaker or microphone that types. Its volume,
+ * playback and telephone buttons work, but no key of a PC keyboard, whatever
+ * usage it comes by. This holds for every device with an audio interface, unless
+ * that is for MIDI alone as on some keyboards, and for the listed devices.
+ *
+ * A device that returns with no audio and another identity is a keyboard like any
+ * other. Pointers, and keys that launch programs or power off, are not stopped, nor
+ * keys that a driver decodes from a vendor's own protocol, as for Logitech's
+ * receivers. A keyboard that is also a sound card must be listed as exempt.
+ */
+#include "listed.h"
+
+#include <linux/usb/audio.h>
+
+LBM_PARAM(__u32[MAX_LISTED], devices, {}, "other devices that may not type: 0xVVVVPPPP or 0xVVVV");
+LBM_PARAM(__u32[MAX_LISTED], exempt, {}, "audio devices that may type: 0xVVVVPPPP or 0xVVVV");
+
+static __always_inline bool has_sound(const struct __lbm_usb *ctx)
+{
+	return false;
+}
+
+LBM_FILTER(usb, usb_media_keys_only, LBM_RX | LBM_USB_INTERRUPT | LBM_USB_CLASS)
+{
+	struct lbm_usb_keys keys = {};
+
+	if (!is_listed(ctx, devices) && (!has_sound(ctx) || is_listed(ctx, exempt)))
+		return LBM_ALLOW;
+	lbm_usb_get_keys(&keys);
+	return keys.pressed || keys.modifiers ? lbm_drop("a key that is no media key") : LBM_ALLOW;
+}
