@@ -16,7 +16,7 @@ set(kernel ${PROJECT_SOURCE_DIR}/kernel)
 # Each subsystem has a folder here, and its module's portable files.
 file(GLOB_RECURSE replay_sources CONFIGURE_DEPENDS replay/*.c)
 file(GLOB portable_sources CONFIGURE_DEPENDS ${kernel}/*/helpers.c ${kernel}/*/packet.c)
-add_executable(lbm-replay ${replay_sources} ${portable_sources} ${kernel}/usb/keys.c)
+add_executable(lbm-replay ${replay_sources} ${portable_sources})
 target_include_directories(lbm-replay PRIVATE replay ${kernel})
 target_compile_options(lbm-replay PRIVATE -fno-strict-aliasing)
 target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap z PkgConfig::seccomp)

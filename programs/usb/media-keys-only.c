@@ -17,9 +17,18 @@
 LBM_PARAM(__u32[MAX_LISTED], devices, {}, "other devices that may not type: 0xVVVVPPPP or 0xVVVV");
 LBM_PARAM(__u32[MAX_LISTED], exempt, {}, "audio devices that may type: 0xVVVVPPPP or 0xVVVV");
 
+static __always_inline bool has_audio(const struct __lbm_usb *ctx, __u8 subclass)
+{
+	__u32 codes = USB_CLASS_AUDIO << 16 | subclass << 8;
+
+	return lbm_any(ctx, interfaces, ctx->interface_count, codes, codes | 0xff);
+}
+
 static __always_inline bool has_sound(const struct __lbm_usb *ctx)
 {
-	return false;
+	return lbm_usb_has_class(ctx, USB_CLASS_AUDIO) &&
+	       (has_audio(ctx, USB_SUBCLASS_AUDIOSTREAMING) ||
+		!has_audio(ctx, USB_SUBCLASS_MIDISTREAMING));
 }
 
 LBM_FILTER(usb, usb_media_keys_only, LBM_RX | LBM_USB_INTERRUPT | LBM_USB_CLASS)

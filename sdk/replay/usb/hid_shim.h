@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The part of the kernel's parsed HID reports that kernel/usb/keys.c reads. */
+/* The part of the kernel's parsed HID reports that kernel/usb/key_helpers.c reads. */
 #ifndef LBM_HID_SHIM_H
 #define LBM_HID_SHIM_H
 

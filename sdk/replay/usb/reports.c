@@ -56,7 +56,7 @@ struct parser {
 	} usages[MAX_USAGES];
 };
 
-/* A key code with the same role in kernel/usb/keys.c as the one that hid-input.c gives. */
+/* A key code with the same role in kernel/usb/key_helpers.c as the one that hid-input.c gives. */
 static u16 code_like(u32 usage)
 {
 	switch (usage) {
