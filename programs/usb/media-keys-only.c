@@ -26,6 +26,9 @@ static __always_inline bool has_audio(const struct __lbm_usb *ctx, __u8 subclass
 
 static __always_inline bool has_sound(const struct __lbm_usb *ctx)
 {
+	/* It could be among those that the list has no room for. */
+	if (ctx->interface_count > sizeof(ctx->interfaces) / sizeof(*ctx->interfaces))
+		return true;
 	return lbm_usb_has_class(ctx, USB_CLASS_AUDIO) &&
 	       (has_audio(ctx, USB_SUBCLASS_AUDIOSTREAMING) ||
 		!has_audio(ctx, USB_SUBCLASS_MIDISTREAMING));

@@ -5,6 +5,8 @@ import string
 
 import pytest
 
+from lbm_vm.usb import descriptors as d
+from lbm_vm.usb.keyboard import keyboard_interface
 from support import replay, shared
 from support.hid import (
     AUDIO,
@@ -182,6 +184,13 @@ def test_media_keys_only(dropped):
         session.plug(Hid(layout, others=AUDIO))
         expected += session.type(layout, "a1\n", rate=1)
     session.plug(Hid(BOOT, others=AUDIO + MIDI))
+    expected += session.type(BOOT, "a", rate=1)
+    crowded = Hid(BOOT)
+    crowd = [d.interface(1, (0xFF, 0, 0), setting=n) for n in range(255)]
+    crowded.descriptors[d.Kind.CONFIGURATION, 0] = d.configuration(
+        keyboard_interface(0, 0x81), *crowd, d.interface(2, AUDIO[1])
+    )
+    session.plug(crowded)
     expected += session.type(BOOT, "a", rate=1)
     session.plug(Hid(BOOT, others=MIDI))
     session.type(BOOT, "midi", rate=1)
