@@ -88,8 +88,10 @@ void write_context_header(FILE *out, const struct context *context)
 		"struct lbm_%s_ops {\n"
 		"    int (*filter)(const struct " LBM_CONTEXT_PREFIX "%s *ctx);\n};\n",
 		subsystem, subsystem);
-	fprintf(out, "\n/* X(member) for each field, in the field table's order. */\n"
-		     "#define lbm_%s_fields(X)", subsystem);
+	fprintf(out,
+		"\n/* X(member) for each field, in the field table's order. */\n"
+		"#define lbm_%s_fields(X)",
+		subsystem);
 	for (size_t i = 0; i < context->fields.count; i++)
 		fprintf(out, " \\\n    X(%s)", strchr(context->fields.items[i].name, '.') + 1);
 	fputc('\n', out);

@@ -38,9 +38,9 @@
  * A constant that `--set name=VALUE` can change before the filter loads: an
  * integer, a bool, a string such as char[32], or an array of integers.
  */
-#define LBM_PARAM(type, name, value, meaning) \
+#define LBM_PARAM(type, name, value, meaning)                                           \
 	_Static_assert(sizeof(meaning) <= LBM_MEANING_SIZE, "the meaning is too long"); \
-	LBM_PARAM_RECORD(name, meaning)       \
+	LBM_PARAM_RECORD(name, meaning)                                                 \
 	LBM_PARAM_STORAGE __typeof__(type) name = value
 
 /*
@@ -49,16 +49,16 @@
  * A constant array of any length, which lbm_object_set_table() gives before the
  * filter loads. lbm_row(name, index) points to an element, or is NULL past the last.
  */
-#define LBM_TABLE(type, name) \
+#define LBM_TABLE(type, name)                           \
 	LBM_PARAM_STORAGE __u32 lbm_size_of_##name = 0; \
 	LBM_TABLE_STORAGE(type, name)
 
-#define lbm_row(name, index) \
-	({ \
-		__auto_type lbm_rows = &name[0]; \
-		__u64 lbm_index = (index); \
-		barrier_var(lbm_rows); \
-		barrier_var(lbm_index); \
+#define lbm_row(name, index)                                                                  \
+	({                                                                                    \
+		__auto_type lbm_rows = &name[0];                                              \
+		__u64 lbm_index = (index);                                                    \
+		barrier_var(lbm_rows);                                                        \
+		barrier_var(lbm_index);                                                       \
 		lbm_index < lbm_size_of_##name / sizeof(*name) ? lbm_rows + lbm_index : NULL; \
 	})
 
@@ -120,30 +120,31 @@ static __always_inline bool lbm_compare(const volatile char *text, __u32 text_si
 #define lbm_starts_with(text, prefix) lbm_compare(LBM_STRING(text), LBM_STRING(prefix), false)
 
 /* Element @index of an array in the context, such as lbm_element(ctx, interfaces, i). */
-#define lbm_element(ctx, array, index) \
-	({ \
-		__typeof__((void)0, (ctx)->array[0]) lbm_value = 0; \
-		__u32 lbm_index = (index); \
-		if (lbm_index < sizeof((ctx)->array) / sizeof((ctx)->array[0])) \
-			lbm_copy_field(LBM_OFFSET(ctx, array) + lbm_index * sizeof((ctx)->array[0]), \
-				       &lbm_value, sizeof((ctx)->array[0])); \
-		lbm_value; \
+#define lbm_element(ctx, array, index)                                              \
+	({                                                                          \
+		__typeof__((void)0, (ctx)->array[0]) lbm_value = 0;                 \
+		__u32 lbm_index = (index);                                          \
+		if (lbm_index < sizeof((ctx)->array) / sizeof((ctx)->array[0]))     \
+			lbm_copy_field(LBM_OFFSET(ctx, array) +                     \
+					       lbm_index * sizeof((ctx)->array[0]), \
+				       &lbm_value, sizeof((ctx)->array[0]));        \
+		lbm_value;                                                          \
 	})
 
 /* Whether one of the first @count values of the context's __u32 @array is from @low to @high. */
-#define lbm_any(ctx, array, count, low, high) \
-	({ \
-		__u32 lbm_count = (count), lbm_room = sizeof((ctx)->array) / sizeof(__u32); \
-		(bool)lbm_search_field(LBM_OFFSET(ctx, array), \
+#define lbm_any(ctx, array, count, low, high)                                                   \
+	({                                                                                      \
+		__u32 lbm_count = (count), lbm_room = sizeof((ctx)->array) / sizeof(__u32);     \
+		(bool)lbm_search_field(LBM_OFFSET(ctx, array),                                  \
 				       lbm_count < lbm_room ? lbm_count : lbm_room, low, high); \
 	})
 
 /* Whether a string field has the literal @part in it. */
-#define lbm_contains(ctx, field, part) \
-	({ \
-		char lbm_text[] = part; \
+#define lbm_contains(ctx, field, part)                                                        \
+	({                                                                                    \
+		char lbm_text[] = part;                                                       \
 		(bool)lbm_match_field(LBM_OFFSET(ctx, field), sizeof((ctx)->field), lbm_text, \
-				      sizeof(lbm_text), false); \
+				      sizeof(lbm_text), false);                               \
 	})
 
 #define LBM_LOOP(iterator, start, end)                                                           \

@@ -56,7 +56,8 @@ int lbm_object_set_table(struct lbm_object *object, const char *name, const void
 					LBM_MAX_OBJECT_SIZE >> 20);
 		if (bpf_map__set_value_size(table->map, size) ||
 		    bpf_map__set_initial_value(table->map, bytes, size))
-			return lbm_fail(errno, "cannot set the table %s: %s", name, strerror(errno));
+			return lbm_fail(errno, "cannot set the table %s: %s", name,
+					strerror(errno));
 		*table->size = size;
 		return 0;
 	}

@@ -113,7 +113,8 @@ static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsi
 		list_free(list);
 		return -ENOMEM;
 	}
-	lbm_subsys_lists(policy, subsys)[dir == LBM_BIND ? LBM_BIND_SLOT : lbm_slot(kind, dir)] = list;
+	lbm_subsys_lists(policy, subsys)[dir == LBM_BIND ? LBM_BIND_SLOT : lbm_slot(kind, dir)] =
+		list;
 	return 0;
 }
 

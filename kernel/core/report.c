@@ -25,7 +25,8 @@ static u64 packets_wanted(const struct lbm_policy *policy, const struct lbm_subs
 static void report_subsys(const struct lbm_policy *policy, const struct lbm_subsys *subsys,
 			  struct lbm_subsystem_report *report)
 {
-	report->packets = subsys->retired_packets + packets_wanted(policy, subsys, LBM_ALL | LBM_BIND);
+	report->packets =
+		subsys->retired_packets + packets_wanted(policy, subsys, LBM_ALL | LBM_BIND);
 	report->dropped = atomic64_read(&subsys->dropped);
 	report->uninspected = atomic64_read(&subsys->uninspected);
 	report->armed = subsys->armed;

@@ -91,9 +91,10 @@ struct lbm_subsys {
 	static_assert(sizeof(struct __lbm_##sub) <= LBM_MAX_CONTEXT); \
 	static struct lbm_##sub##_ops lbm_##sub##_stubs = { .filter = lbm_##sub##_stub }
 
-#define LBM_OPS(sub) \
-	.context_size = sizeof(struct __lbm_##sub), \
-	.ops = { .name = "lbm_" #sub "_ops", .cfi_stubs = &lbm_##sub##_stubs, .owner = THIS_MODULE }
+#define LBM_OPS(sub)                                                                          \
+	.context_size = sizeof(struct __lbm_##sub), .ops = { .name = "lbm_" #sub "_ops",      \
+							     .cfi_stubs = &lbm_##sub##_stubs, \
+							     .owner = THIS_MODULE }
 
 int lbm_subsys_register(struct lbm_subsys *subsys);
 void lbm_subsys_unregister(struct lbm_subsys *subsys);

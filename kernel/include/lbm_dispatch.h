@@ -104,7 +104,8 @@ static __always_inline const struct lbm_list *lbm_policy_list(const struct lbm_p
 							      const struct lbm_subsys *subsys,
 							      unsigned int kind, unsigned int dir)
 {
-	return lbm_subsys_lists(policy, subsys)[dir == LBM_BIND ? LBM_BIND_SLOT : lbm_slot(kind, dir)];
+	return lbm_subsys_lists(policy,
+				subsys)[dir == LBM_BIND ? LBM_BIND_SLOT : lbm_slot(kind, dir)];
 }
 
 /* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */

@@ -193,7 +193,8 @@ static inline _Bool lbm_wants(__u32 wants, unsigned int kind, unsigned int dir)
 
 	if (dir == LBM_BIND)
 		return wants & LBM_BIND;
-	return lbm_wants_packets(wants) && (!dirs || (dirs & dir)) && (!kinds || (kinds & LBM_KIND(kind)));
+	return lbm_wants_packets(wants) && (!dirs || (dirs & dir)) &&
+	       (!kinds || (kinds & LBM_KIND(kind)));
 }
 
 #endif

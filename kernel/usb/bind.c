@@ -38,7 +38,8 @@ void lbm_usb_question_pose(struct lbm_usb_question *question, struct usb_host_en
 }
 
 /* An interface is judged by this, so that the verdict does not depend on what a driver chose. */
-const struct usb_interface_descriptor *lbm_usb_default_setting(const struct usb_interface *interface)
+const struct usb_interface_descriptor *lbm_usb_default_setting(
+	const struct usb_interface *interface)
 {
 	return &(usb_altnum_to_altsetting(interface, 0) ?: interface->altsetting)->desc;
 }
@@ -96,7 +97,8 @@ void lbm_usb_bind(struct lbm_usb_device *device)
 {
 	if (!device->udev->parent || device->rulings[0])
 		return;
-	for_each_interface(device, i) {
+	for_each_interface(device, i)
+	{
 		if (judge(device, i))
 			continue;
 		set_refused(device, device->refused | BIT(i));
@@ -112,7 +114,8 @@ static void bind_again(struct lbm_usb_device *device)
 	bool admitted = false;
 	u32 refused = 0;
 
-	for_each_interface(device, i) {
+	for_each_interface(device, i)
+	{
 		if (judge(device, i)) {
 			admitted |= admit(device, i);
 		} else {
@@ -122,14 +125,17 @@ static void bind_again(struct lbm_usb_device *device)
 	}
 	/* A driver may say goodbye to its device. */
 	set_refused(device, device->refused & refused);
-	for_each_interface(device, i) {
+	for_each_interface(device, i)
+	{
 		struct usb_interface *interface = device->interfaces[i];
 
 		if ((refused & BIT(i)) && interface->dev.driver)
-			usb_driver_release_interface(to_usb_driver(interface->dev.driver), interface);
+			usb_driver_release_interface(to_usb_driver(interface->dev.driver),
+						     interface);
 	}
 	set_refused(device, refused);
-	for_each_interface(device, i) {
+	for_each_interface(device, i)
+	{
 		struct usb_interface *interface = device->interfaces[i];
 
 		if (admitted && interface->authorized && device_attach(&interface->dev) < 0)
@@ -193,8 +199,7 @@ bool lbm_usb_is_for_refused(const struct urb *urb)
 	guard(spinlock_irqsave)(&device->peer.lock);
 	targets = lbm_usb_interface_bit(device, urb);
 	if (!targets)
-		for_each_interface(device, i)
-			targets |= BIT(i);
+		for_each_interface(device, i) targets |= BIT(i);
 	return !(targets & ~READ_ONCE(device->refused)) &&
 	       lbm_verdict(&lbm_usb_subsys, LBM_DROPPED);
 }

@@ -111,7 +111,8 @@ struct __lbm_usb {
 	char serial[LBM_USB_STRING_SIZE] LBM_DOC("serial number string in UTF-8, or empty");
 
 	/* The device's identity, worked out once. */
-	char hash[LBM_USB_HASH_SIZE] LBM_DOC("of its product, serial and descriptors, as USBGuard's");
+	char hash[LBM_USB_HASH_SIZE] LBM_DOC(
+		"of its product, serial and descriptors, as USBGuard's");
 	char parent_hash[LBM_USB_HASH_SIZE] LBM_DOC("the hash of the hub that it is plugged into");
 	char connect_type[16] LBM_DOC("of its port: hotplug, hardwired, not used or unknown");
 	__u32 interface_count LBM_DOC("number of values in interfaces");

@@ -47,7 +47,8 @@ static bool packet_valid(const struct lbm_usb_trial *packet, size_t size)
 	const struct __lbm_usb *ctx = &packet->ctx;
 
 	return size >= sizeof(*packet) && !packet->reserved && ctx->pipe <= LBM_USB_PIPE_BULK &&
-	       (ctx->direction == LBM_RX || ctx->direction == LBM_TX || ctx->direction == LBM_BIND) &&
+	       (ctx->direction == LBM_RX || ctx->direction == LBM_TX ||
+		ctx->direction == LBM_BIND) &&
 	       (u32)ctx->number_of_packets <= LBM_USB_MAX_TRIAL_FRAMES &&
 	       size == size_add(struct_size(packet, frames, ctx->number_of_packets),
 				packet->captured);

@@ -80,7 +80,8 @@ struct lbm_usb_question *lbm_usb_question_new(struct lbm_usb_device *device);
 void lbm_usb_question_free(struct lbm_usb_question *question);
 void lbm_usb_question_pose(struct lbm_usb_question *question, struct usb_host_endpoint *ep,
 			   unsigned int dir);
-const struct usb_interface_descriptor *lbm_usb_default_setting(const struct usb_interface *interface);
+const struct usb_interface_descriptor *lbm_usb_default_setting(
+	const struct usb_interface *interface);
 void lbm_usb_bind(struct lbm_usb_device *device);
 void lbm_usb_rebind(void);
 void lbm_usb_bindings_free(struct lbm_usb_device *device);

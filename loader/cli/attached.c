@@ -68,7 +68,8 @@ struct attached attached_read(struct lbm_kernel *kernel)
 		} else if (attached.count) {
 			struct part *device = &attached.devices[attached.count - 1];
 
-			part.name = text_of("%s:%u", port, part_number(&part, "usb.bInterfaceNumber", 0));
+			part.name = text_of("%s:%u", port,
+					    part_number(&part, "usb.bInterfaceNumber", 0));
 			APPEND(device->interfaces, device->interface_count, part);
 		}
 	}
@@ -120,8 +121,8 @@ char *condition_for(const struct part *device, bool at_its_port, const struct pa
 	if (!interface)
 		return condition;
 	/* In another configuration, that number may be something else. */
-	return text_of("%s && usb.bInterfaceNumber == %u && usb.bInterfaceClass == 0x%02x", condition,
-		       part_number(interface, "usb.bInterfaceNumber", 0),
+	return text_of("%s && usb.bInterfaceNumber == %u && usb.bInterfaceClass == 0x%02x",
+		       condition, part_number(interface, "usb.bInterfaceNumber", 0),
 		       part_number(interface, "usb.bInterfaceClass", 0));
 }
 

@@ -44,7 +44,8 @@ int command_build(int argc, char **argv)
 		elf = filters_add(&filters, argv[optind]);
 	}
 	if (filters.has_tables)
-		die("%s is a device policy, which loads as it is and needs no compiler", argv[optind]);
+		die("%s is a device policy, which loads as it is and needs no compiler",
+		    argv[optind]);
 	output = output_open(path);
 	while ((sent = sendfile(output.fd, elf, &offset, LBM_MAX_OBJECT_SIZE)))
 		if (sent < 0)

@@ -32,7 +32,8 @@ static char *own_name(const char *given)
 {
 	const char *colon = strchr(given, ':'), *dot = colon ? strchr(colon, '.') : NULL;
 
-	return dot ? text_of("%.*s:%s", (int)(colon - given), given, dot + 1) : text_of("%s", given);
+	return dot ? text_of("%.*s:%s", (int)(colon - given), given, dot + 1) :
+		     text_of("%s", given);
 }
 
 static void find_target(struct choice *choice, const struct attached *attached, const char *given)
@@ -56,7 +57,8 @@ static void find_target(struct choice *choice, const struct attached *attached, 
 			choice->device = device;
 	}
 	if (!choice->device)
-		die("no device or interface %s is attached; `lbm devices` shows their names", given);
+		die("no device or interface %s is attached; `lbm devices` shows their names",
+		    given);
 	for (const struct part *device = attached->devices; device < end; device++)
 		choice->has_twin |= are_twins(choice->device, device);
 	free(name);
@@ -152,7 +154,8 @@ static char *find_obstacle(const struct attached *attached, const struct choice 
 		return NULL;
 	obstacle = obstacle_of(device, false, choice->allows, ahead);
 	for (size_t i = 0; !obstacle && i < device->interface_count; i++)
-		if (!choice->interface || !strcmp(device->interfaces[i].name, choice->interface->name))
+		if (!choice->interface ||
+		    !strcmp(device->interfaces[i].name, choice->interface->name))
 			obstacle = obstacle_of(&device->interfaces[i], true, choice->allows, ahead);
 	return obstacle;
 }
@@ -168,8 +171,8 @@ static bool is_policy_loaded(void)
 		loaded = !strcmp(filter->name, DEVICES_FILTER);
 		if (loaded && strcmp(filter->source, DEVICES_PACK) != 0 &&
 		    !is_same_file(filter->source, DEVICES_LASTING))
-			die("the device policy was loaded from %s; edit that, or move its files to "
-			    DEVICES_LASTING " and run `lbm load " DEVICES_PACK "`",
+			die("the device policy was loaded from %s; edit that, or move its files to " DEVICES_LASTING
+			    " and run `lbm load " DEVICES_PACK "`",
 			    filter->source);
 	}
 	lbm_snapshot_free(snapshot);

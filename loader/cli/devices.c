@@ -42,18 +42,19 @@ static json_t *describe_interface(const struct part *interface)
 			 part_number(interface, "usb.bInterfaceSubClass", 0) << 8 |
 			 part_number(interface, "usb.bInterfaceProtocol", 0);
 
-	json_object_update_new(
-		object, json_pack("{si so ss so}", "number",
-				  part_number(interface, "usb.bInterfaceNumber", 0), "id",
-				  json_codes(codes), "class", interface_class_name(interface),
-				  "driver", json_text(part_text(interface, "usb.driver"))));
+	json_object_update_new(object, json_pack("{si so ss so}", "number",
+						 part_number(interface, "usb.bInterfaceNumber", 0),
+						 "id", json_codes(codes), "class",
+						 interface_class_name(interface), "driver",
+						 json_text(part_text(interface, "usb.driver"))));
 	return object;
 }
 
 static json_t *describe_device(const struct part *device)
 {
-	static const char *const texts[] = { "usb.manufacturer", "usb.product",	    "usb.serial",
-					     "usb.hash",	 "usb.parent_hash", "usb.connect_type" };
+	static const char *const texts[] = { "usb.manufacturer", "usb.product",
+					     "usb.serial",	 "usb.hash",
+					     "usb.parent_hash",	 "usb.connect_type" };
 	json_t *object = describe_verdict(device), *interfaces = need(json_array());
 
 	json_object_set_new(object, "id", json_string(device_id(device)));

@@ -47,7 +47,8 @@ static void write_device(FILE *out, const struct part *device)
 	fputc('\n', out);
 	for (size_t i = 0; !kept_out && i < device->interface_count; i++)
 		if (is_kept_out(&device->interfaces[i]))
-			fprintf(out, "drop %s\n", condition_for(device, false, &device->interfaces[i]));
+			fprintf(out, "drop %s\n",
+				condition_for(device, false, &device->interfaces[i]));
 	fprintf(out, "%s usb.idVendor == 0x%04x && usb.idProduct == 0x%04x &&\n      %s\n",
 		kept_out ? "drop " : "allow", part_number(device, "usb.idVendor", 0),
 		part_number(device, "usb.idProduct", 0), condition_for(device, false, NULL));

@@ -85,7 +85,8 @@ static __always_inline bool run(struct machine *machine, const struct step *step
 		barrier_var(size);
 		if (size && size <= sizeof(machine->text))
 			lbm_copy_field(machine->offsets[(__u8)step->at], machine->text, size);
-		return lbm_match_field(offset, step->size, machine->text, sizeof(machine->text), true);
+		return lbm_match_field(offset, step->size, machine->text, sizeof(machine->text),
+				       true);
 	case OP_TEXT_IS:
 	case OP_TEXT_HAS:
 		fetch_text(machine, step);

@@ -101,7 +101,8 @@ static __always_inline void note_presses(const struct __lbm_usb *ctx, struct typ
 		typist->last_alarm = now;
 		typist->too_early = too_early;
 	}
-	typist->dropped = too_early || too_fast || (blocked && now < typist->last_alarm + PROBATION);
+	typist->dropped = too_early || too_fast ||
+			  (blocked && now < typist->last_alarm + PROBATION);
 	typist->blocked_until = typist->dropped ? now + pause_ms * MS + 1 : 0;
 	typist->endpoint = ctx->endpoint;
 	typist->last = *keys;

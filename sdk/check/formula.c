@@ -106,7 +106,8 @@ static Z3_ast length_term(const struct field *field)
 static Z3_ast stored_byte(const struct field *field, Z3_ast offset)
 {
 	Z3_func_decl bytes = Z3_mk_func_decl(z3, Z3_mk_string_symbol(z3, field->member), 1,
-					     (Z3_sort[]){ bits(64) }, bits(field->type == FIELD_LIST ? 32 : 8));
+					     (Z3_sort[]){ bits(64) },
+					     bits(field->type == FIELD_LIST ? 32 : 8));
 	struct reading reading = { field, offset, Z3_mk_app(z3, bytes, 1, &offset) };
 
 	if (g_hash_table_add(formula.bytes, reading.byte)) {
@@ -246,7 +247,8 @@ static Z3_ast translate(const struct node *node)
 	case OP_FIELD:
 		return field_term(field);
 	case OP_ANY:
-		return contains_term(node, field, number_term(node->left), number_term(node->right));
+		return contains_term(node, field, number_term(node->left),
+				     number_term(node->right));
 	case OP_ELEMENT:
 		if (field->type == FIELD_LIST)
 			return list_value(field, constant(node->number));
@@ -349,7 +351,8 @@ static void require_real_packet(const struct ruleset *rules)
 	Z3_ast direction = field_term(subsystem->direction);
 	Z3_ast is_packet = between(constant(LBM_RX), direction, constant(LBM_TX));
 
-	require(rules->names_bind ? either(is_packet, Z3_mk_eq(z3, direction, constant(LBM_BIND))) : is_packet);
+	require(rules->names_bind ? either(is_packet, Z3_mk_eq(z3, direction, constant(LBM_BIND))) :
+				    is_packet);
 	for (size_t i = 0; i < subsystem->kind_count; i++)
 		kinds[i] = subsystem->kinds[i].facts;
 	if (subsystem->kind_count)
@@ -463,7 +466,8 @@ static Z3_lbool check_short_first(void)
 		for (size_t f = 0; f < formula.fields->len; f++) {
 			const struct field *field = formula.fields->pdata[f];
 
-			if (field->type == FIELD_TEXT || field == formula.subsystem->data_length || is_count(field))
+			if (field->type == FIELD_TEXT || field == formula.subsystem->data_length ||
+			    is_count(field))
 				require(Z3_mk_implies(z3, is_short,
 						      Z3_mk_bvule(z3, field_term(field),
 								  constant(limits[i]))));

@@ -80,7 +80,8 @@ static void check_against(struct file *file, const struct ruleset *other)
 		enum answer answer;
 
 		if (file->rules->rules[i].drops || file->idle[i] ||
-		    !(file->rules->rules[i].direction == LBM_BIND ? other->judges_bindings : other->judges_packets))
+		    !(file->rules->rules[i].direction == LBM_BIND ? other->judges_bindings :
+								    other->judges_packets))
 			continue;
 		answer = search_run(&search);
 		if (answer != ANSWER_YES)

@@ -84,7 +84,8 @@ static int64_t length_of(const struct packet *packet, const struct field *field)
 			 field->type == FIELD_PAYLOAD ? field->subsystem->data_length : field);
 }
 
-void packet_set_byte(struct packet *packet, const struct field *field, int64_t offset, uint32_t byte)
+void packet_set_byte(struct packet *packet, const struct field *field, int64_t offset,
+		     uint32_t byte)
 {
 	if (offset >= 0 && offset < length_of(packet, field))
 		g_hash_table_insert(make_slot(packet, field)->bytes, GSIZE_TO_POINTER(offset),

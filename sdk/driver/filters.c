@@ -136,9 +136,10 @@ static int add_devices(struct filters *filters, int pack, const char *source,
 		die("the pack " DEVICES_PACK " is missing; install LBM again");
 	add_object(filters, pack, source, false);
 	object = filters->objects[filters->count - 1];
-	check(lbm_object_set_table(object, "steps", steps.steps.data, steps.steps.size) ?:
-	      lbm_object_set_table(object, "texts", steps.texts.data, steps.texts.size) ?:
-	      lbm_object_set_table(object, "names", steps.names.data, steps.names.size), false);
+	check(lbm_object_set_table(object, "steps", steps.steps.data, steps.steps.size)		?:
+		      lbm_object_set_table(object, "texts", steps.texts.data, steps.texts.size) ?:
+		      lbm_object_set_table(object, "names", steps.names.data, steps.names.size),
+	      false);
 	filters->has_tables = true;
 	return pack;
 }

@@ -68,7 +68,8 @@ static struct expression parse_expression(const char *path, const char *text, si
 
 static void write_text(const char *path, const char *before, size_t size, const char *line)
 {
-	char *text = text_of("%s%s%s\n", before, size && before[size - 1] != '\n' ? "\n" : "", line);
+	char *text =
+		text_of("%s%s%s\n", before, size && before[size - 1] != '\n' ? "\n" : "", line);
 
 	if (strlen(before) != size)
 		die("%s is not plain text; save it as UTF-8", path);

@@ -71,11 +71,10 @@ static enum verdict print_packet(struct packet *packet)
 
 	if (packet->dir == LBM_BIND)
 		return VERDICT_ALLOW;
-	object =
-		need(json_pack("{sI sI ss ss sI}", "frame", (json_int_t)frame->number, "time",
-			       (json_int_t)frame->time, "subsystem", packet->subsystem->name,
-			       "direction", packet->dir == LBM_RX ? "rx" : "tx", "device",
-			       (json_int_t)packet->run.peer->number));
+	object = need(json_pack("{sI sI ss ss sI}", "frame", (json_int_t)frame->number, "time",
+				(json_int_t)frame->time, "subsystem", packet->subsystem->name,
+				"direction", packet->dir == LBM_RX ? "rx" : "tx", "device",
+				(json_int_t)packet->run.peer->number));
 	current->decoded++;
 	packet->subsystem->fill(packet, 0);
 	json_object_update_new(object, packet->subsystem->describe(packet));

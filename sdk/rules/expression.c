@@ -237,7 +237,8 @@ static struct node *in_ranges(struct node *subject, struct range *ranges, size_t
 	}
 	if (count <= SMALL_SET)
 		return node_join(OP_OR, tests, count);
-	return node_new((struct node){ OP_IN, subject, .ranges = ranges, .range_count = tidy_ranges(ranges, count) });
+	return node_new((struct node){ OP_IN, subject, .ranges = ranges,
+				       .range_count = tidy_ranges(ranges, count) });
 }
 
 static struct range parse_range(struct parser *parser, struct value subject, struct value low)
@@ -258,8 +259,8 @@ static struct range parse_range(struct parser *parser, struct value subject, str
 static struct range parse_wildcard(struct parser *parser, struct value subject)
 {
 	struct token token = parser->token;
-	struct value low = as_number(
-		parser, (struct value){ VALUE_LITERAL, token.span, .bytes = token.bytes });
+	struct value low = as_number(parser, (struct value){ VALUE_LITERAL, token.span,
+							     .bytes = token.bytes });
 
 	count_terms(parser, 1, token.span);
 	check_range(parser, subject, low, 0);
@@ -345,7 +346,8 @@ static struct value parse_quantified(struct parser *parser)
 		mistake(parser, parser->token.span, "expected `in` and a set, such as in {03:*:*}");
 	element.type = VALUE_NUMBER;
 	set = parse_members(parser, element);
-	found = list_has(list, set.ranges, tidy_ranges(set.ranges, set.range_count), all != negated);
+	found = list_has(list, set.ranges, tidy_ranges(set.ranges, set.range_count),
+			 all != negated);
 	free(set.ranges);
 	return value_of_condition(node_both(list.present, all ? node_not(found) : found),
 				  since(parser, start));

@@ -75,7 +75,8 @@ static struct rule parse_rule(struct parser *parser, bool of_devices)
 }
 
 /* Returns its line. @earlier is that of this file's last; another file's may be repeated. */
-static unsigned int parse_default(struct parser *parser, struct ruleset *rules, unsigned int earlier)
+static unsigned int parse_default(struct parser *parser, struct ruleset *rules,
+				  unsigned int earlier)
 {
 	struct token token = parser->token;
 	bool drops;
@@ -131,8 +132,8 @@ static struct subsystem *parse_file(struct ruleset *rules, const char *path, con
 		     has_verb = !is_default && at_keyword(&parser);
 
 		if (rules->count == RULES_MAX_RULES && !is_default)
-			mistake(&parser, parser.token.span, "there can be at most %d rules; split them",
-				RULES_MAX_RULES);
+			mistake(&parser, parser.token.span,
+				"there can be at most %d rules; split them", RULES_MAX_RULES);
 		if (is_default)
 			default_line = parse_default(&parser, rules, default_line);
 		else

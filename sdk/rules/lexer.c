@@ -94,7 +94,8 @@ static void read_byte_string(struct parser *parser)
 		bool wild = *parser->at == '*';
 
 		if (!wild && parser->token.wildcards)
-			mistake(parser, here(parser, 1), "only the last bytes can be *, as in 03:*:*");
+			mistake(parser, here(parser, 1),
+				"only the last bytes can be *, as in 03:*:*");
 		if (!wild && (!is_hex_pair(parser->at) || is_word_character(parser->at[2])))
 			mistake(parser, here(parser, 1),
 				"a byte is two hexadecimal digits, as in 00:1a:7d");

@@ -15,7 +15,7 @@ static const char *type_name(struct value value)
 	static const char *const names[] = {
 		[VALUE_NUMBER] = "a number",	   [VALUE_CONDITION] = "a condition",
 		[VALUE_LITERAL] = "a byte string", [VALUE_TEXT] = "text",
-		[VALUE_SLICE] = "bytes", [VALUE_LIST] = "a list",
+		[VALUE_SLICE] = "bytes",	   [VALUE_LIST] = "a list",
 	};
 
 	return value.quoted ? "a string" : names[value.type];
@@ -97,7 +97,9 @@ struct value as_number(const struct parser *parser, struct value value)
 	if (value.type == VALUE_NUMBER || value.type == VALUE_CONDITION)
 		return value;
 	if (value.type == VALUE_LIST)
-		mistake(parser, value.span, "%.*s is a list; write `any %.*s in {...}`, or `all`, or take one value with [0]", SHOW(value), SHOW(value));
+		mistake(parser, value.span,
+			"%.*s is a list; write `any %.*s in {...}`, or `all`, or take one value with [0]",
+			SHOW(value), SHOW(value));
 	if (value.type == VALUE_TEXT || value.quoted)
 		mistake(parser, value.span, "%.*s is %s, where a number is needed%s", SHOW(value),
 			type_name(value),
@@ -165,7 +167,8 @@ static struct value list_element(const struct parser *parser, struct value list,
 	const struct field *field = list.field;
 
 	if (length != 1 || (uint64_t)index >= field->size / sizeof(uint32_t))
-		mistake(parser, span, "this is out of range: take one value of %s, from [0] to [%zu]",
+		mistake(parser, span,
+			"this is out of range: take one value of %s, from [0] to [%zu]",
 			field->name, field->size / sizeof(uint32_t) - 1);
 	list.type = VALUE_NUMBER;
 	list.span = span;
@@ -181,14 +184,16 @@ struct node *list_has(struct value list, const struct range *ranges, size_t coun
 	size_t test_count = 0;
 
 	for (size_t i = 0; i < count + outside; i++) {
-		struct range range = outside ? (struct range){ i ? ranges[i - 1].high + 1 : list.min,
-							       i < count ? ranges[i].low - 1 : list.max } :
-					       ranges[i];
+		struct range range =
+			outside ? (struct range){ i ? ranges[i - 1].high + 1 : list.min,
+						  i < count ? ranges[i].low - 1 : list.max } :
+				  ranges[i];
 
 		if (range.low <= range.high)
 			APPEND(tests, test_count,
 			       node_new((struct node){ OP_ANY, node_number(range.low),
-						       node_number(range.high), .field = list.field }));
+						       node_number(range.high),
+						       .field = list.field }));
 	}
 	any = node_join(OP_OR, tests, test_count);
 	free(tests);
@@ -349,7 +354,8 @@ struct node *contains(const struct parser *parser, struct value whole, struct va
 
 	if (whole.type != VALUE_TEXT && whole.type != VALUE_SLICE)
 		mistake(parser, whole.span, "%.*s is %s; only text and bytes contain anything%s",
-			SHOW(whole), type_name(whole), whole.type == VALUE_LIST ? ", so write `any ... in {...}`" : "");
+			SHOW(whole), type_name(whole),
+			whole.type == VALUE_LIST ? ", so write `any ... in {...}`" : "");
 	if (part.type == VALUE_NUMBER && part.node->op == OP_NUMBER &&
 	    (uint64_t)part.node->number <= UINT8_MAX)
 		part.bytes =

@@ -63,7 +63,8 @@ void write_wants(FILE *out, const struct ruleset *rules, bool every_packet)
 	int directions = 0;
 
 	if (!rules->judges_packets || every_packet) {
-		fprintf(out, "%d", (rules->judges_packets ? LBM_ALL : 0) | (rules->names_bind ? LBM_BIND : 0));
+		fprintf(out, "%d",
+			(rules->judges_packets ? LBM_ALL : 0) | (rules->names_bind ? LBM_BIND : 0));
 		return;
 	}
 	for (int direction = LBM_RX; direction <= LBM_TX; direction++) {

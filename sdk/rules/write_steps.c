@@ -24,7 +24,8 @@ static uint32_t write_test(struct writer *writer, const struct node *node, unsig
 
 static uint32_t add(struct writer *writer, struct step step, unsigned int slot, struct ways ways)
 {
-	uint32_t cost = step.op == OP_NUMBER || step.op >= OP_EQ ? 1 : 2 + (step.op == OP_TEXT_SAME);
+	uint32_t cost = step.op == OP_NUMBER || step.op >= OP_EQ ? 1 :
+								   2 + (step.op == OP_TEXT_SAME);
 
 	if (slot >= STEP_SLOTS - 1)
 		die("%s has a rule that is nested too deeply", writer->rules->path);
@@ -60,7 +61,8 @@ static uint32_t add_text(struct writer *writer, struct bytes text)
 	return word;
 }
 
-static uint32_t add_constant(struct writer *writer, int64_t number, unsigned int slot, uint32_t next)
+static uint32_t add_constant(struct writer *writer, int64_t number, unsigned int slot,
+			     uint32_t next)
 {
 	return add(writer, (struct step){ number, .op = OP_NUMBER }, slot,
 		   (struct ways){ next, next });
@@ -161,13 +163,15 @@ static uint32_t write_test(struct writer *writer, const struct node *node, unsig
 				    add(writer, step, slot, ways));
 	case OP_IN:
 		return write_number(writer, node->left, slot,
-				    write_search(writer, node->ranges, node->range_count, slot, ways));
+				    write_search(writer, node->ranges, node->range_count, slot,
+						 ways));
 	default:
 		break;
 	}
 	if (node->op == OP_EQ && node->right->op == OP_NUMBER)
 		return write_number_in(writer, node->left, slot,
-				       (struct range){ node->right->number, node->right->number }, ways);
+				       (struct range){ node->right->number, node->right->number },
+				       ways);
 	return write_number_in(writer, node, slot, (struct range){}, swapped);
 }
 
@@ -187,7 +191,8 @@ struct steps rules_write_steps(const struct ruleset *rules)
 		const struct rule *rule = &rules->rules[i];
 
 		next = write_test(&writer, rule->condition, 0,
-				  (struct ways){ add_verdict(&writer, rule->drops, rule->name), next });
+				  (struct ways){ add_verdict(&writer, rule->drops, rule->name),
+						 next });
 	}
 	add_constant(&writer, 0, 0, next);
 	/* The pack copies a text whole, whatever its length. */

@@ -37,7 +37,9 @@ def port_of(bench, serial):
 
 def drivers(bench, port):
     """By interface, from sysfs."""
-    command = f"for i in {USB_DEVICES}/{port}:*; do basename $(readlink $i/driver || echo none); done"
+    command = (
+        f"for i in {USB_DEVICES}/{port}:*; do basename $(readlink $i/driver || echo none); done"
+    )
     return bench.output(command).split()
 
 
@@ -65,7 +67,9 @@ def test_one_interface_is_refused_and_changes_reach_it_both_ways(bench):
     assert drivers(bench, port) == ["none", "none"]
     assert bench.output("ls /dev/sd?; grep Flash /proc/bus/input/devices; true") == ""
     tree = bench.output("lbm devices").splitlines()
-    assert tree[3].split() == f"{port}:1 03:01:01 input block - usb_devices 00-for-now.rules:1".split()
+    assert (
+        tree[3].split() == f"{port}:1 03:01:01 input block - usb_devices 00-for-now.rules:1".split()
+    )
     bench.unload()
     assert types(bench, device)
     assert drivers(bench, port) == ["usb-storage", "usbhid"]
@@ -179,7 +183,9 @@ def test_a_generated_policy_follows_devices_through_reset_sleep_and_another_dock
 
 def test_the_kernel_runs_tables_as_an_evaluator_does(bench, scratch):
     capture, policy, expected = random_policy(7, scratch)
-    found, _ = parse_replay(bench.run(["lbm", "replay", "--json", "--kernel", capture, policy]).stdout)
+    found, _ = parse_replay(
+        bench.run(["lbm", "replay", "--json", "--kernel", capture, policy]).stdout
+    )
     assert {frame: found.get(frame, {}).get("reason") for frame in expected} == expected
 
 

@@ -76,7 +76,9 @@ def test_how_many_keys_get_through(dropped):
 
 def test_ways_around_the_count(dropped):
     session = Session(Hid(BOOT, NKRO, BOOT))
-    spread = [session.type(each, "a", 100, n % 3)[0] for n, each in enumerate([BOOT, NKRO, BOOT] * 9)]
+    spread = [
+        session.type(each, "a", 100, n % 3)[0] for n, each in enumerate([BOOT, NKRO, BOOT] * 9)
+    ]
     expected = spread[9:]
 
     session.plug(Hid(BOOT))
@@ -201,7 +203,9 @@ def test_media_keys_only(dropped):
     assert list(dropped(session, "devices=0x12090009", "exempt=0x1209", pack=MEDIA)) == plain
 
 
-@pytest.mark.parametrize("path", [each for name in REAL for each in shared(f"captures/usb/*{name}*")])
+@pytest.mark.parametrize(
+    "path", [each for name in REAL for each in shared(f"captures/usb/*{name}*")]
+)
 def test_real_devices_are_untouched(path):
     for pack in (INJECTION, MEDIA):
         assert not replay(path, pack)[0]

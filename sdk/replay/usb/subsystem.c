@@ -103,8 +103,10 @@ static enum verdict show(void)
 static bool is_refused(const struct usb_interface_descriptor *interface)
 {
 	struct packet packet = { &usb_subsystem, .dir = LBM_BIND,
-				 .run = { .ctx = &device->ctx, .packet = &transfer.urb,
-					  .copy = lbm_usb_copy, .peer = &device->peer } };
+				 .run = { .ctx = &device->ctx,
+					  .packet = &transfer.urb,
+					  .copy = lbm_usb_copy,
+					  .peer = &device->peer } };
 
 	if (!interface || device->admitted[interface->bInterfaceNumber])
 		return false;

@@ -22,7 +22,7 @@ class KeyLog:
         self.typed = ""
         self.held: set[str] = set()
         find = f"grep -l '{name}' /sys/class/input/event*/device/name | cut -d/ -f5"
-        nodes = guest.wait_for(f'nodes=$({find}) && cd /dev/input && ls ${{nodes:?}}').split()
+        nodes = guest.wait_for(f"nodes=$({find}) && cd /dev/input && ls ${{nodes:?}}").split()
         readers = "".join(f"exec 3</dev/input/{node}; cat <&3 & " for node in nodes)
         self._process = guest.start(f"{readers}echo open >&2; wait")
         self._output = self._process.output()
