@@ -67,6 +67,7 @@ struct lbm_flow *lbm_usb_flow_create(const void *urb, unsigned int dir);
 bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir);
 void lbm_usb_fill_interface(struct lbm_flow *flow);
 const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas);
+void *lbm_usb_driver_data(struct lbm_run *run, const char *driver);
 int lbm_usb_devices_init(void);
 void lbm_usb_devices_exit(void);
 
@@ -80,7 +81,8 @@ struct lbm_usb_question *lbm_usb_question_new(struct lbm_usb_device *device);
 void lbm_usb_question_free(struct lbm_usb_question *question);
 void lbm_usb_question_pose(struct lbm_usb_question *question, struct usb_host_endpoint *ep,
 			   unsigned int dir);
-const struct usb_interface_descriptor *lbm_usb_default_setting(const struct usb_interface *interface);
+const struct usb_interface_descriptor *lbm_usb_default_setting(
+	const struct usb_interface *interface);
 void lbm_usb_bind(struct lbm_usb_device *device);
 void lbm_usb_rebind(void);
 void lbm_usb_bindings_free(struct lbm_usb_device *device);

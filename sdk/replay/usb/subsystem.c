@@ -3,6 +3,7 @@
 #include <wiretap/wtap.h>
 
 #include "transfer.h"
+#include "usb/keys.h"
 
 static const struct subsystem usb_subsystem;
 static struct usb_iso_packet_descriptor frames[LBM_USB_MAX_TRIAL_FRAMES];
@@ -102,8 +103,10 @@ static enum verdict show(void)
 static bool is_refused(const struct usb_interface_descriptor *interface)
 {
 	struct packet packet = { &usb_subsystem, .dir = LBM_BIND,
-				 .run = { .ctx = &device->ctx, .packet = &transfer.urb,
-					  .copy = lbm_usb_copy, .peer = &device->peer } };
+				 .run = { .ctx = &device->ctx,
+					  .packet = &transfer.urb,
+					  .copy = lbm_usb_copy,
+					  .peer = &device->peer } };
 
 	if (!interface || device->admitted[interface->bInterfaceNumber])
 		return false;
@@ -140,6 +143,7 @@ void transfer_finish(void)
 {
 	const struct urb *urb = &transfer.urb;
 	bool submission_undecided = pair_with_submission();
+	enum verdict verdict;
 
 	if (transfer.never_sent || (transfer.pipe == LBM_USB_PIPE_CONTROL && !transfer.has_setup))
 		return;
@@ -157,7 +161,9 @@ void transfer_finish(void)
 		return;
 	if (submission_undecided && transfer.captured && !(urb->transfer_flags & URB_DIR_IN))
 		show_submission_again();
-	if (show() == VERDICT_UNKNOWN && transfer.dir == LBM_TX)
+	verdict = show();
+	hid_learn(device, &transfer, verdict == VERDICT_DROP);
+	if (verdict == VERDICT_UNKNOWN && transfer.dir == LBM_TX)
 		submission_find(&transfer)->undecided = true;
 
 	/* A reply changes what is known of its device only after it has been judged. */
@@ -199,8 +205,10 @@ static bool fill(struct packet *packet, u32 needs)
 
 static void serialize(const struct packet *packet, GByteArray *bytes)
 {
+	struct lbm_run run = packet->run;
 	struct lbm_usb_trial trial = { device->ctx, binding ? 0 : transfer.captured };
 
+	trial.keys_known = lbm_usb_find_keys(&run, &trial.keys);
 	memset(trial.ctx.data, 0, sizeof(trial.ctx.data));
 	g_byte_array_append(bytes, (const u8 *)&trial, sizeof(trial));
 	g_byte_array_append(bytes, (const u8 *)frames,
