@@ -39,9 +39,20 @@
  * integer, a bool, a string such as char[32], or an array of integers.
  */
 #define LBM_PARAM(type, name, value, meaning) \
+	LBM_ANY_PARAM(type, name, meaning, LBM_UNSET_DEFAULT) = value
+
+/* One with no default: the load fails unless it is set, and not to an empty text. */
+#define LBM_REQUIRED_PARAM(type, name, meaning) \
+	LBM_ANY_PARAM(type, name, meaning, LBM_UNSET_ERROR) = {}
+
+/* A __u64 whose default is the time of loading, in milliseconds on the clock of ctx->time. */
+#define LBM_LOAD_TIME_PARAM(name, meaning) \
+	LBM_ANY_PARAM(__u64, name, meaning, LBM_UNSET_LOAD_TIME) = 0
+
+#define LBM_ANY_PARAM(type, name, meaning, unset) \
 	_Static_assert(sizeof(meaning) <= LBM_MEANING_SIZE, "the meaning is too long"); \
-	LBM_PARAM_RECORD(name, meaning)       \
-	LBM_PARAM_STORAGE __typeof__(type) name = value
+	LBM_PARAM_RECORD(name, meaning, unset) \
+	LBM_PARAM_STORAGE __typeof__(type) name
 
 /*
  * LBM_TABLE(type, name);

@@ -43,6 +43,28 @@ struct lbm_param {
 	size_t size;
 	__u32 type;
 	char *setting; /* as given, or NULL for the default */
+	enum lbm_param_unset unset;
+	char *type_text;
+	char *default_text;
+};
+
+/* A parameter is @count values of one type. */
+struct lbm_param_shape {
+	const struct btf_type *element; /* NULL if the BTF is damaged */
+	const struct lbm_notation *notation; /* or NULL */
+	size_t count;
+	bool is_array;
+	bool is_text;
+};
+
+/* How the values of a struct are written. */
+struct lbm_notation {
+	const char *structure;
+	size_t size;
+	const char *type_text;
+	int (*parse)(const char *param, const char *text, void *to);
+	void (*print)(FILE *out, const void *value);
+	int (*check_on_host)(const char *param, const void *value); /* optional */
 };
 
 struct lbm_table {
@@ -58,6 +80,7 @@ struct lbm_object {
 	Elf *elf;
 	struct bpf_object *bpf;
 	bool loaded;
+	bool for_capture; /* so this machine's devices say nothing about its parameters */
 	struct lbm_filter_record *filters;
 	size_t filter_count;
 	struct lbm_param *params;
@@ -109,6 +132,18 @@ int lbm_check_unique_names(struct lbm_object *const *objects, size_t count);
 int lbm_param_locate(const struct lbm_object *object, struct lbm_param *param);
 int lbm_params_read(struct lbm_object *object);
 void lbm_params_describe(const struct lbm_object *object, char *text, size_t size);
+int lbm_params_complete(struct lbm_object *object, uint64_t now_ms);
+
+/* param_info.c */
+struct lbm_param_shape lbm_param_shape(const struct lbm_object *object,
+				       const struct lbm_param *param);
+bool lbm_is_integer(const struct btf_type *type);
+bool lbm_is_signed(const struct btf_type *type);
+bool lbm_is_bool(const struct btf_type *type);
+int lbm_param_explain(const struct lbm_object *object, struct lbm_param *param);
+
+/* usb_params.c: it ends with an empty one. */
+extern const struct lbm_notation lbm_usb_notations[];
 
 /* tables.c */
 int lbm_tables_read(struct lbm_object *object);

@@ -200,8 +200,11 @@ void lbm_object_close(struct lbm_object *object)
 		return;
 	bpf_object__close(object->bpf);
 	elf_end(object->elf);
-	for (size_t i = 0; i < object->param_count; i++)
+	for (size_t i = 0; i < object->param_count; i++) {
 		free(object->params[i].setting);
+		free(object->params[i].type_text);
+		free(object->params[i].default_text);
+	}
 	free(object->params);
 	free(object->tables);
 	free(object->filters);
@@ -209,6 +212,13 @@ void lbm_object_close(struct lbm_object *object)
 	free(object->image);
 	free(object->source);
 	free(object);
+}
+
+const char *lbm_object_about(const struct lbm_object *object)
+{
+	const Elf_Data *data = lbm_section_data(object, LBM_SECTION_ABOUT);
+
+	return data && memchr(data->d_buf, 0, data->d_size) ? data->d_buf : "";
 }
 
 const char *lbm_object_filter(const struct lbm_object *object, size_t index)

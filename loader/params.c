@@ -34,27 +34,35 @@ int lbm_param_locate(const struct lbm_object *object, struct lbm_param *param)
 	return -ENOENT;
 }
 
+static int fail_damaged(const struct lbm_object *object)
+{
+	return lbm_fail(ENOEXEC, "%s has a damaged parameter; build it again with `lbm build`",
+			object->source);
+}
+
 int lbm_params_read(struct lbm_object *object)
 {
 	const Elf_Data *data = lbm_section_data(object, LBM_SECTION_PARAMS);
 	const struct lbm_param_record *records = data ? data->d_buf : NULL;
 	size_t count = data ? data->d_size / sizeof(*records) : 0;
 
+	if (data && data->d_size % sizeof(*records))
+		return fail_damaged(object);
 	object->params = calloc(count + 1, sizeof(*object->params));
 	if (!object->params)
 		return lbm_fail_memory();
 	for (size_t i = 0; i < count; i++) {
+		object->param_count++;
+		object->params[i].unset = records[i].unset;
 		object->params[i].name = records[i].name;
 		object->params[i].meaning = records[i].meaning;
 		if (!memchr(records[i].name, 0, sizeof(records[i].name)) ||
 		    !memchr(records[i].meaning, 0, sizeof(records[i].meaning)) ||
 		    lbm_param_locate(object, &object->params[i]))
-			return lbm_fail(
-				ENOEXEC,
-				"%s has a damaged parameter; build it again with `lbm build`",
-				object->source);
+			return fail_damaged(object);
+		if (lbm_param_explain(object, &object->params[i]))
+			return lbm_fail_memory();
 	}
-	object->param_count = count;
 	return 0;
 }
 
@@ -107,8 +115,7 @@ static bool parse_address(const char *text, size_t size, void *to)
 
 static int parse_integer(const char *name, const struct btf_type *type, const char *text, void *to)
 {
-	bool is_signed = btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED :
-					    btf_kflag(type);
+	bool is_signed = lbm_is_signed(type);
 	uint64_t max = UINT64_MAX >> (64 - 8 * type->size + is_signed), magnitude;
 	bool negative = *text == '-';
 	const char *digits = text + negative;
@@ -142,11 +149,15 @@ static char *trim(char *text)
 	return text + strspn(text, SPACES);
 }
 
-static int parse_scalar(const char *name, const struct btf_type *type, char *text, void *to)
+static int parse_scalar(const char *name, const struct lbm_param_shape *shape, char *text, void *to)
 {
-	if (!type || !(btf_is_int(type) || btf_is_any_enum(type)) || !type->size || type->size > 8)
+	const struct btf_type *type = shape->element;
+
+	if (shape->notation)
+		return shape->notation->parse(name, trim(text), to);
+	if (!lbm_is_integer(type))
 		return lbm_fail(EINVAL, "%s has a type that cannot be set from text", name);
-	if (btf_is_int(type) && btf_int_encoding(type) & BTF_INT_BOOL)
+	if (lbm_is_bool(type))
 		return parse_bool(name, trim(text), to);
 	if (!strchr(text, ':'))
 		return parse_integer(name, type, trim(text), to);
@@ -158,15 +169,14 @@ static int parse_scalar(const char *name, const struct btf_type *type, char *tex
 	return 0;
 }
 
-static int parse_value(const struct btf *btf, const struct lbm_param *param, char *text, char *to)
+static int parse_value(const struct lbm_object *object, const struct lbm_param *param, char *text, char *to)
 {
-	const struct btf_type *type = lbm_plain_type(btf, param->type), *element;
+	struct lbm_param_shape shape = lbm_param_shape(object, param);
 	size_t count = 0;
 
-	if (!type || !btf_is_array(type))
-		return parse_scalar(param->name, type, text, to);
-	element = lbm_plain_type(btf, btf_array(type)->type);
-	if (element && !strcmp(btf__name_by_offset(btf, element->name_off), "char")) {
+	if (!shape.is_array)
+		return parse_scalar(param->name, &shape, text, to);
+	if (shape.is_text) {
 		if (strlen(text) >= param->size)
 			return lbm_fail(ERANGE, "%s takes at most %zu bytes of text", param->name,
 					param->size - 1);
@@ -177,10 +187,10 @@ static int parse_value(const struct btf *btf, const struct lbm_param *param, cha
 	for (char *rest = *trim(text) ? text : NULL; rest; count++) {
 		int err;
 
-		if (count == btf_array(type)->nelems)
+		if (count == shape.count)
 			return lbm_fail(ERANGE, "%s takes at most %zu values", param->name, count);
-		err = parse_scalar(param->name, element, strsep(&rest, ","),
-				   to + count * (param->size / btf_array(type)->nelems));
+		err = parse_scalar(param->name, &shape, strsep(&rest, ","),
+				   to + count * (param->size / shape.count));
 		if (err)
 			return err;
 	}
@@ -197,7 +207,7 @@ static int set_param(const struct lbm_object *object, struct lbm_param *param, c
 	if (!text || !parsed)
 		return lbm_fail_memory();
 	memcpy(text, value, strlen(value) + 1);
-	err = parse_value(bpf_object__btf(object->bpf), param, text, parsed);
+	err = parse_value(object, param, text, parsed);
 	if (err)
 		return err;
 	setting = strdup(value);
@@ -218,6 +228,36 @@ int lbm_object_set(struct lbm_object *object, const char *name, const char *valu
 		if (!strcmp(object->params[i].name, name))
 			return set_param(object, &object->params[i], value);
 	return lbm_fail(ENOENT, "%s has no parameter named %s", object->source, name);
+}
+
+static int complete(const struct lbm_object *object, struct lbm_param *param, uint64_t now_ms)
+{
+	struct lbm_param_shape shape = lbm_param_shape(object, param);
+	const struct lbm_notation *notation = object->for_capture ? NULL : shape.notation;
+	const char *setting = param->setting ?: "";
+	char now[sizeof("18446744073709551615")];
+	int err = 0;
+
+	if (param->unset == LBM_UNSET_ERROR && !setting[strspn(setting, SPACES)])
+		return lbm_fail(EINVAL, "%s needs --set %s=VALUE: %s", object->source, param->name,
+				param->meaning);
+	if (param->unset == LBM_UNSET_LOAD_TIME && !param->setting) {
+		snprintf(now, sizeof(now), "%" PRIu64, now_ms);
+		return set_param(object, param, now);
+	}
+	for (size_t i = 0; !err && notation && notation->check_on_host && i < shape.count; i++)
+		err = notation->check_on_host(param->name, (char *)param->value + i * notation->size);
+	return err;
+}
+
+/* After the last lbm_object_set(): fills in what only the loader knows, and checks the rest. */
+int lbm_params_complete(struct lbm_object *object, uint64_t now_ms)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < object->param_count; i++)
+		err = complete(object, &object->params[i], now_ms);
+	return err;
 }
 
 void lbm_params_describe(const struct lbm_object *object, char *text, size_t size)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /* Getting an object's programs past the verifier, ready for a commit. */
+#include <time.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -80,12 +81,20 @@ static int load_programs(struct lbm_object *object, const struct lbm_usage *usag
 	return err ? lbm_explain_refusal(object, usages, -err) : 0;
 }
 
+static uint64_t ms_since_boot(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
+
 /* Fills an entry for each of the object's filters. */
 int lbm_stage(struct lbm_object *object, struct lbm_layouts *layouts,
 	      struct lbm_commit_entry *entries)
 {
 	autofree struct lbm_usage *usages = scoped_calloc(object->filter_count, sizeof(*usages));
-	int err = lbm_tables_check(object);
+	int err = lbm_tables_check(object) ?: lbm_params_complete(object, ms_since_boot());
 
 	if (!usages)
 		return lbm_fail_memory();

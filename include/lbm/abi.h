@@ -45,6 +45,7 @@
 #define LBM_SECTION_FILTERS ".lbm.filters"
 #define LBM_SECTION_PARAMS ".lbm.params"
 #define LBM_SECTION_SOURCE ".lbm.source"
+#define LBM_SECTION_ABOUT ".lbm.about"
 /* An LBM_TABLE is a section, and a parameter with its size. Each has its name after these. */
 #define LBM_TABLE_SECTION ".rodata.table."
 #define LBM_TABLE_SIZE "lbm_size_of_"
@@ -57,10 +58,18 @@ struct lbm_filter_record {
 	char name[LBM_NAME_SIZE];
 };
 
+/* What a parameter is if nobody sets it. */
+enum lbm_param_unset {
+	LBM_UNSET_DEFAULT,
+	LBM_UNSET_ERROR,
+	LBM_UNSET_LOAD_TIME,
+};
+
 /* One for each LBM_PARAM, in LBM_SECTION_PARAMS. */
 struct lbm_param_record {
 	char name[LBM_NAME_SIZE];
 	char meaning[LBM_MEANING_SIZE];
+	__u8 unset; /* enum lbm_param_unset */
 };
 
 /* The verifier finds iterators by this prefix. */

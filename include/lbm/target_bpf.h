@@ -15,6 +15,10 @@ const char lbm_license[] SEC("license") = LBM_LICENSE;
 #ifdef LBM_SOURCE_FILE
 __asm__(".pushsection " LBM_SECTION_SOURCE ",\"\"\n.incbin \"" LBM_SOURCE_FILE "\"\n.popsection");
 #endif
+/* And its opening comment, for `lbm list --available`. */
+#ifdef LBM_ABOUT_FILE
+__asm__(".pushsection " LBM_SECTION_ABOUT ",\"\"\n.incbin \"" LBM_ABOUT_FILE "\"\n.popsection");
+#endif
 
 /* A section for each filter keeps its CO-RE records and calls apart from the others'. */
 #define LBM_ENTRY_POINT(subsystem, name, wants)                                                  \
@@ -37,8 +41,8 @@ __asm__(".pushsection " LBM_SECTION_SOURCE ",\"\"\n.incbin \"" LBM_SOURCE_FILE "
 			 "r8 = 0; r9 = 0" ::                                       \
 				 : "r0", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9")
 
-#define LBM_PARAM_RECORD(name, meaning) \
-	SEC(LBM_SECTION_PARAMS) const struct lbm_param_record lbm_param_##name = { #name, meaning };
+#define LBM_PARAM_RECORD(name, meaning, unset) \
+	SEC(LBM_SECTION_PARAMS) const struct lbm_param_record lbm_param_##name = { #name, meaning, unset };
 #define LBM_PARAM_STORAGE const volatile
 #define LBM_TABLE_STORAGE(type, name) SEC(LBM_TABLE_SECTION #name) const type name[1] = {}
 

@@ -37,7 +37,7 @@
 
 #define LBM_FORGET_REGISTERS() ((void)0)
 
-#define LBM_PARAM_RECORD(name, meaning)
+#define LBM_PARAM_RECORD(name, meaning, unset)
 #define LBM_PARAM_STORAGE volatile
 #define LBM_TABLE_STORAGE(type, name) const type *name
 

@@ -5,6 +5,7 @@
 
 #include <lbm/usb_abi.h>
 #include <lbm/usb_context.h>
+#include <lbm/usb_params.h>
 #include <linux/usb/ch9.h>
 
 /* Kinds of packet, for LBM_FILTER. */
@@ -33,6 +34,54 @@ static __always_inline bool lbm_usb_has_class(const struct __lbm_usb *ctx, __u8 
 {
 	return lbm_any(ctx, interfaces, ctx->interface_count, code << 16, code << 16 | 0xffff);
 }
+
+static __always_inline bool lbm_usb_has_id(const struct __lbm_usb *ctx,
+					   const volatile struct lbm_usb_id *id)
+{
+	char serial[sizeof(id->serial)];
+
+	if (!id->given || id->vendor != ctx->idVendor || id->product != ctx->idProduct)
+		return false;
+	if (!id->serial[0])
+		return true;
+	/* The verifier lets no helper have a parameter itself. */
+	for (__u32 i = 0; i < sizeof(serial); i++)
+		serial[i] = id->serial[i];
+	return lbm_match_field(LBM_OFFSET(ctx, serial), sizeof(ctx->serial), serial, sizeof(serial),
+			       true);
+}
+
+static __always_inline bool lbm_usb_port_leads_to(const volatile struct lbm_usb_port *port,
+						  const volatile char *name)
+{
+	for (__u32 i = 0; i < sizeof(port->name); i++) {
+		if (!port->name[i])
+			return i && (!name[i] || name[i] == '.');
+		if (port->name[i] != name[i])
+			break;
+	}
+	return false;
+}
+
+static __always_inline bool lbm_usb_uses_port(const struct __lbm_usb *ctx,
+					      const volatile struct lbm_usb_port *port)
+{
+	return lbm_usb_port_leads_to(port, ctx->port) || lbm_usb_port_leads_to(port, ctx->twin_port);
+}
+
+#define LBM_USB_MATCH_ANY(test, ctx, list) \
+	({ \
+		bool lbm_found = false; \
+		for (__u32 lbm_i = 0; !lbm_found && lbm_i < sizeof(list) / sizeof(*(list)); lbm_i++) \
+			lbm_found = test(ctx, &(list)[lbm_i]); \
+		lbm_found; \
+	})
+
+/* Whether the device is one of @ids, a parameter that is an array of struct lbm_usb_id. */
+#define lbm_usb_is_one_of(ctx, ids) LBM_USB_MATCH_ANY(lbm_usb_has_id, ctx, ids)
+
+/* Whether it is in, or behind, the socket of one of @ports, an array of struct lbm_usb_port. */
+#define lbm_usb_is_behind(ctx, ports) LBM_USB_MATCH_ANY(lbm_usb_uses_port, ctx, ports)
 
 /* Whether this is a standard GET_DESCRIPTOR for @type, such as USB_DT_CONFIG, or its reply. */
 static __always_inline bool lbm_usb_gets_descriptor(const struct __lbm_usb *ctx, __u8 type)

@@ -114,6 +114,7 @@ struct __lbm_usb {
 	char hash[LBM_USB_HASH_SIZE] LBM_DOC("of its product, serial and descriptors, as USBGuard's");
 	char parent_hash[LBM_USB_HASH_SIZE] LBM_DOC("the hash of the hub that it is plugged into");
 	char connect_type[16] LBM_DOC("of its port: hotplug, hardwired, not used or unknown");
+	char twin_port[24] LBM_DOC("the same socket's port on its other bus, USB 2 or 3, or empty");
 	__u32 interface_count LBM_DOC("number of values in interfaces");
 	__u32 interfaces[LBM_USB_MAX_SETTINGS] LBM_DOC(
 		"class, subclass and protocol, as 0x080650, of each setting in each configuration");

@@ -24,6 +24,14 @@ struct lbm_usb_device *lbm_usb_device_find(const struct usb_device *udev)
 	return NULL;
 }
 
+/* By its age: ticks are lost during boot, so jiffies and the clock do not start together. */
+static u64 plugtime_of(const struct usb_device *udev)
+{
+	u64 now = ktime_get_mono_fast_ns() / NSEC_PER_MSEC;
+
+	return now - min(now, jiffies64_to_msecs(jiffies - udev->connect_time));
+}
+
 static struct lbm_usb_device *device_get(struct usb_device *udev, gfp_t gfp)
 {
 	struct lbm_usb_device *device = lbm_usb_device_find(udev), *fresh;
@@ -41,6 +49,7 @@ static struct lbm_usb_device *device_get(struct usb_device *udev, gfp_t gfp)
 		return device;
 	}
 	fresh->udev = udev;
+	fresh->plugtime = plugtime_of(udev);
 	INIT_LIST_HEAD(&fresh->flows);
 	lbm_peer_init(&fresh->peer);
 	hash_add_rcu(devices, &fresh->hashed, (unsigned long)udev);
@@ -221,7 +230,7 @@ bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir)
 		lbm_usb_fill_interface(flow);
 	lbm_usb_set_descriptor(ctx, &udev->descriptor);
 	ctx->enumerated = !!device->identity;
-	ctx->plugtime = jiffies64_to_msecs(udev->connect_time - INITIAL_JIFFIES);
+	ctx->plugtime = device->plugtime;
 	ctx->busnum = udev->bus->busnum;
 	ctx->devnum = max(udev->devnum, 0);
 	ctx->portnum = udev->portnum;

@@ -35,6 +35,7 @@ struct lbm_usb_device {
 	struct list_head flows;
 	struct usb_interface *interfaces[USB_MAXINTERFACES];
 	struct __lbm_usb *identity; /* NULL until it is enumerated */
+	u64 plugtime;
 	u8 lost_configuration; /* the value in a SET_CONFIGURATION that was dropped */
 
 	/* Under the device's lock instead, with a bit or a place for each of @interfaces: */

@@ -16,8 +16,13 @@ int command_load(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_unload(int argc, char **argv);
 
+/* `lbm list --available` */
+int list_available(bool json);
+
 /* For a command whose only option is --json, with at most @max_operands. */
 bool wants_json(int argc, char **argv, int max_operands, const char *usage);
+/* Removes @flag from the arguments, and returns whether it was there. */
+bool take_flag(int *argc, char **argv, const char *flag);
 struct lbm_snapshot *take_snapshot(void);
 
 /* Prints an array of objects: a column for each of @keys, which ends with NULL. */

@@ -4,9 +4,10 @@
 #include "commands.h"
 
 static const char usage[] =
-	"usage: lbm list [--json]\n\n"
+	"usage: lbm list [--available] [--json]\n\n"
 	"Shows each loaded filter, the packets that it judged and dropped, and\n"
-	"its drops by reason or rule. The source of a native filter is its module.\n";
+	"its drops by reason or rule. The source of a native filter is its module.\n\n"
+	"  --available  show the packs and their parameters instead; needs no root\n";
 
 static json_t *describe(const struct lbm_filter_status *filter)
 {
@@ -39,12 +40,11 @@ static json_t *describe_reasons(const struct lbm_snapshot *snapshot, size_t filt
 	return reasons;
 }
 
-int command_list(int argc, char **argv)
+static int list_loaded(bool json)
 {
 	static const char *const columns[] = { "name",	      "subsystem", "wants",  "packets",
 					       "dropped",     "native",	   "source", "settings",
 					       "last_reason", NULL };
-	bool json = wants_json(argc, argv, 0, usage);
 	struct lbm_snapshot *snapshot = take_snapshot();
 	const struct lbm_filter_status *filter;
 	json_t *rows = need(json_array()), *reasons = need(json_array());
@@ -69,4 +69,12 @@ int command_list(int argc, char **argv)
 	json_decref(rows);
 	lbm_snapshot_free(snapshot);
 	return EXIT_SUCCESS;
+}
+
+int command_list(int argc, char **argv)
+{
+	bool available = take_flag(&argc, argv, "--available");
+	bool json = wants_json(argc, argv, 0, usage);
+
+	return available ? list_available(json) : list_loaded(json);
 }

@@ -14,7 +14,7 @@ static const struct command {
 } commands[] = {
 	{ "load", command_load, "put filters in front of the kernel's stacks" },
 	{ "unload", command_unload, "take filters away" },
-	{ "list", command_list, "show the loaded filters and their counters" },
+	{ "list", command_list, "show the loaded filters and their counters, or the packs" },
 	{ "status", command_status, "show the subsystems and their counters" },
 	{ "devices", command_devices, "show the USB devices, and what may use them" },
 	{ "allow", command_allow, "let a USB device or interface be used" },

@@ -28,6 +28,18 @@ bool wants_json(int argc, char **argv, int max_operands, const char *usage)
 	return json;
 }
 
+bool take_flag(int *argc, char **argv, const char *flag)
+{
+	int given = *argc;
+
+	*argc = 1;
+	for (int i = 1; i < given; i++)
+		if (strcmp(argv[i], flag) != 0)
+			argv[(*argc)++] = argv[i];
+	argv[*argc] = NULL;
+	return *argc < given;
+}
+
 struct lbm_snapshot *take_snapshot(void)
 {
 	struct lbm_snapshot *snapshot;

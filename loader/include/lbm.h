@@ -45,8 +45,16 @@ int lbm_object_set(struct lbm_object *object, const char *name, const char *valu
 int lbm_object_set_table(struct lbm_object *object, const char *name, const void *bytes,
 			 size_t size);
 
-/* The meaning of the parameter at @index. */
+/* The comment that opens its source, with a line for each paragraph, or "". */
+const char *lbm_object_about(const struct lbm_object *object);
+
+/*
+ * Of the parameter at @index. The default is as lbm_object_set() takes it, or
+ * "the time of loading", or NULL if the parameter is required.
+ */
 const char *lbm_object_param_meaning(const struct lbm_object *object, size_t index);
+const char *lbm_object_param_type(const struct lbm_object *object, size_t index);
+const char *lbm_object_param_default(const struct lbm_object *object, size_t index);
 
 /* The policy in the running kernel. Needs CAP_SYS_ADMIN. */
 struct lbm_kernel;

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "about.h"
 #include "rules.h"
 #include "tool.h"
 
@@ -106,8 +107,8 @@ static int gather_source(const char *input, const struct compile_options *option
 int compile_filter(const char *path, const struct compile_options *options)
 {
 	/* Neither an option nor a response file. */
-	char *input = text_of("%s%s", strchr("-@", *path) ? "./" : "", path), *embed;
-	int elf = scratch_file(), source;
+	char *input = text_of("%s%s", strchr("-@", *path) ? "./" : "", path), *embed, *embed_about;
+	int elf = scratch_file(), about = scratch_file(), source;
 	struct words flags = {};
 
 	for (size_t i = 0; i < options->includes.count; i++)
@@ -117,13 +118,17 @@ int compile_filter(const char *path, const struct compile_options *options)
 	words_add(&flags, "-xc");
 	source = gather_source(input, options, &flags);
 	embed = text_of("-DLBM_SOURCE_FILE=\"/proc/self/fd/%d\"", source);
+	write_opening_comment(about, path);
+	embed_about = text_of("-DLBM_ABOUT_FILE=\"/proc/self/fd/%d\"", about);
 	if (!run_clang((const char *[]){ "--target=bpf",
 					 options->long_jumps ? "-mcpu=v4" : "-mcpu=v3", "-g",
 					 "-Wall", "-Werror=return-type", "-Werror=uninitialized",
-					 embed, "-c", input, "-o", "-", NULL },
+					 embed, embed_about, "-c", input, "-o", "-", NULL },
 		       &flags, STDIN_FILENO, elf))
 		die("%s does not compile", path);
 	close(source);
+	close(about);
+	free(embed_about);
 	free(flags.items);
 	free(embed);
 	free(input);

@@ -7,6 +7,8 @@ extern const struct subsystem *const __start_subsystems[], *const __stop_subsyst
 #define subsystems __start_subsystems
 #define SUBSYSTEM_COUNT ((size_t)(__stop_subsystems - __start_subsystems))
 
+u64 capture_start;
+
 const struct subsystem *subsystem_reading(int encapsulation)
 {
 	for (size_t i = 0; i < SUBSYSTEM_COUNT; i++)
@@ -90,4 +92,16 @@ void replay_open_filters(struct replay *replay, char *const *arguments, int coun
 	for (size_t i = 0; i < opened->count; i++)
 		for (size_t f = 0; f < opened->objects[i]->filter_count; f++)
 			add_filter(replay, opened->objects[i], &opened->objects[i]->filters[f]);
+}
+
+/* The filters count as loaded when the capture starts. */
+void replay_start(struct replay *replay)
+{
+	for (size_t i = 0; i < replay->arguments.count; i++) {
+		struct lbm_object *object = replay->arguments.objects[i];
+
+		object->for_capture = true;
+		check(lbm_params_complete(object, capture_start / 1000000), false);
+	}
+	replay->engine->start(replay);
 }

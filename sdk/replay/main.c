@@ -85,8 +85,13 @@ static enum verdict print_packet(struct packet *packet)
 
 static void read_frames(struct job *job)
 {
+	bool more = capture_next(job->capture, &job->frame);
+
 	current = job;
-	while (capture_next(job->capture, &job->frame)) {
+	capture_start = job->frame.time;
+	if (!job->packets_only)
+		replay_start(&job->replay);
+	for (; more; more = capture_next(job->capture, &job->frame)) {
 		const struct subsystem *subsystem = subsystem_reading(job->frame.encapsulation);
 		enum verdict verdict;
 
@@ -160,8 +165,6 @@ static int run(struct job *job, int copy_fd)
 
 	if (copy_fd >= 0)
 		capture_copy_to(job->capture, copy_fd, job->copy_path);
-	if (!job->packets_only)
-		job->replay.engine->start(&job->replay);
 	read_frames(job);
 	if (!(job->packets_only ? job->decoded : job->judged))
 		die_of_nothing(job);

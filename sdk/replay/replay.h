@@ -108,6 +108,8 @@ extern const struct engine native_engine, kernel_engine;
 const struct subsystem *subsystem_reading(int encapsulation);
 char *readable_formats(void);
 void replay_open_filters(struct replay *replay, char *const *arguments, int count);
+void replay_start(struct replay *replay);
+extern u64 capture_start; /* the time of its first frame */
 struct lbm_fields own_layout(const char *subsystem);
 
 /* judge.c */

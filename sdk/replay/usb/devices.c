@@ -5,6 +5,8 @@
 #include "transfer.h"
 
 #define MAX_DEVICES 16384
+/* Recorders begin by asking each attached device for its descriptors. */
+#define ROLL_CALL_NS 1000000000
 
 struct bus {
 	struct device *devices[256];
@@ -46,6 +48,11 @@ static void set_ports(struct __lbm_usb *ctx, u32 ports)
 	}
 }
 
+static bool was_attached(const struct bus *bus, const struct transfer *transfer, u64 time)
+{
+	return transfer->address && !bus->reset_port && time - capture_start < ROLL_CALL_NS;
+}
+
 static struct device *plug(struct bus *bus, const struct transfer *transfer, u64 time)
 {
 	struct device *device = g_new0(struct device, 1);
@@ -59,7 +66,7 @@ static struct device *plug(struct bus *bus, const struct transfer *transfer, u64
 	ctx->busnum = transfer->bus;
 	ctx->devnum = transfer->address;
 	ctx->speed = transfer->speed;
-	ctx->plugtime = time / 1000000;
+	ctx->plugtime = (was_attached(bus, transfer, time) ? capture_start : time) / 1000000;
 	ctx->portnum = bus->reset_port;
 	memcpy(ctx->devpath, bus->reset_path, sizeof(ctx->devpath));
 	bus->reset_port = 0;
