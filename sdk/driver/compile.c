@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "about.h"
 #include "rules.h"
 #include "tool.h"
 
@@ -144,8 +145,8 @@ static pid_t start_bpf(const char *input, int source, const struct words *flags,
 int compile_filter(const char *path, const struct compile_options *options)
 {
 	/* Neither an option nor a response file. */
-	char *input = text_of("%s%s", strchr("-@", *path) ? "./" : "", path);
-	int elf = scratch_file(), source;
+	char *input = text_of("%s%s", strchr("-@", *path) ? "./" : "", path), *embed_about;
+	int elf = scratch_file(), about = scratch_file(), source;
 	struct words flags = {};
 
 	for (size_t i = 0; i < options->includes.count; i++)
@@ -153,10 +154,14 @@ int compile_filter(const char *path, const struct compile_options *options)
 	for (size_t i = 0; i < options->defines.count; i++)
 		words_add_all(&flags, (const char *[]){ "-D", options->defines.items[i], NULL });
 	source = gather_source(input, options, &flags);
-	words_add(&flags, "-mcpu=v3");
+	write_opening_comment(about, path);
+	embed_about = text_of("-DLBM_ABOUT_FILE=\"/proc/self/fd/%d\"", about);
+	words_add_all(&flags, (const char *[]){ "-mcpu=v3", embed_about, NULL });
 	if (!succeeds(start_bpf(input, source, &flags, elf)))
 		die("%s does not compile", path);
 	close(source);
+	close(about);
+	free(embed_about);
 	free(flags.items);
 	free(input);
 	return elf;

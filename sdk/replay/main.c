@@ -127,8 +127,13 @@ static bool next_frame(struct job *job)
 
 static void read_frames(struct job *job)
 {
+	bool more = next_frame(job);
+
 	current = job;
-	while (next_frame(job)) {
+	capture_start = job->frame.time;
+	if (!job->packets_only)
+		replay_start(&job->replay);
+	for (; more; more = next_frame(job)) {
 		const struct subsystem *subsystem = subsystem_reading(job->frame.encapsulation);
 		enum verdict verdict;
 
@@ -209,8 +214,6 @@ static int run(struct job *job, int copy_fd)
 		capture_copy_to(job->capture, copy_fd, job->copy_path);
 	else if (g_file_test(job->path, G_FILE_TEST_IS_REGULAR))
 		job->ahead = ahead_start(job->capture);
-	if (!job->packets_only)
-		job->replay.engine->start(&job->replay);
 	read_frames(job);
 	if (!(job->packets_only ? job->decoded : job->judged))
 		die_of_nothing(job);
