@@ -156,6 +156,16 @@ fetch_bluez() {
 	touch "$folder/.complete"
 }
 
+# The tests run its daemon in the guest. Installed, it would block this machine's devices.
+fetch_usbguard() {
+	local folder=$deps/usbguard libraries
+	[[ -e $folder/.complete ]] && return
+	update_private_apt
+	mapfile -t libraries < <(dependencies libusbguard1 'lib\(protobuf\|qb\|sodium\|umockdev\).*')
+	unpack "$folder" usbguard libusbguard1 "${libraries[@]}"
+	touch "$folder/.complete"
+}
+
 fetch_checkpatch() {
 	local folder=$deps/checkpatch
 	[[ -e $folder/.complete ]] && return
@@ -194,6 +204,7 @@ set_up_tests() {
 	install_packages "${build_packages[@]}" "${test_packages[@]}"
 	fetch_python_tools
 	fetch_checkpatch
+	fetch_usbguard
 }
 
 # For scripts that drive a guest.
