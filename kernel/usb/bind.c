@@ -60,6 +60,20 @@ static bool judge(struct lbm_usb_device *device, int index)
 	return allowed;
 }
 
+/* Returns a bit for each interface that is refused. */
+static u32 judge_all(struct lbm_usb_device *device)
+{
+	u32 refused = 0;
+
+	guard(mutex)(&lbm_usb_admission);
+	lbm_usb_note_earlier(device);
+	for_each_interface(device, i)
+		if (!judge(device, i))
+			refused |= BIT(i);
+	lbm_usb_note_use(device, refused);
+	return refused;
+}
+
 static void set_refused(struct lbm_usb_device *device, u32 refused)
 {
 	atomic_add(!!refused - !!device->refused, &lbm_usb_refusals);
@@ -96,10 +110,10 @@ void lbm_usb_bind(struct lbm_usb_device *device)
 {
 	if (!device->udev->parent || device->rulings[0])
 		return;
+	set_refused(device, judge_all(device));
 	for_each_interface(device, i) {
-		if (judge(device, i))
+		if (!(device->refused & BIT(i)))
 			continue;
-		set_refused(device, device->refused | BIT(i));
 		refuse(device, i);
 		/* Or the device would still choose a module for udev to load. */
 		dev_set_uevent_suppress(&device->interfaces[i]->dev, true);
@@ -109,16 +123,14 @@ void lbm_usb_bind(struct lbm_usb_device *device)
 /* One driver may need several interfaces, so all verdicts are in place before any takes effect. */
 static void bind_again(struct lbm_usb_device *device)
 {
+	u32 refused = judge_all(device);
 	bool admitted = false;
-	u32 refused = 0;
 
 	for_each_interface(device, i) {
-		if (judge(device, i)) {
-			admitted |= admit(device, i);
-		} else {
-			refused |= BIT(i);
+		if (refused & BIT(i))
 			refuse(device, i);
-		}
+		else
+			admitted |= admit(device, i);
 	}
 	/* A driver may say goodbye to its device. */
 	set_refused(device, device->refused & refused);
@@ -137,8 +149,14 @@ static void bind_again(struct lbm_usb_device *device)
 	}
 }
 
-static int rebind_device(struct usb_device *udev, void *unused)
+struct rebinding {
+	int round;
+	bool only_in_use;
+};
+
+static int rebind_device(struct usb_device *udev, void *data)
 {
+	const struct rebinding *rebinding = data;
 	struct lbm_usb_device *device;
 	u8 configuration;
 
@@ -146,6 +164,10 @@ static int rebind_device(struct usb_device *udev, void *unused)
 	device = lbm_usb_device_find(udev);
 	if (!device || !udev->parent || udev->state == USB_STATE_NOTATTACHED)
 		return 0;
+	if (device->round == rebinding->round ||
+	    (rebinding->only_in_use && list_empty(&device->in_use)))
+		return 0;
+	device->round = rebinding->round;
 	scoped_guard(spinlock_irqsave, &device->peer.lock) {
 		configuration = device->lost_configuration;
 		device->lost_configuration = 0;
@@ -157,9 +179,14 @@ static int rebind_device(struct usb_device *udev, void *unused)
 	return 0;
 }
 
+/* Those in use go first, so that one that is now refused stands in no other's way. */
 void lbm_usb_rebind(void)
 {
-	usb_for_each_dev(NULL, rebind_device);
+	static atomic_t rounds;
+	int round = atomic_inc_return(&rounds);
+
+	usb_for_each_dev(&(struct rebinding){ round, true }, rebind_device);
+	usb_for_each_dev(&(struct rebinding){ round, false }, rebind_device);
 }
 
 /* A configuration's interfaces all go together. */
@@ -168,6 +195,7 @@ void lbm_usb_bindings_free(struct lbm_usb_device *device)
 	if (!device)
 		return;
 	set_refused(device, 0);
+	lbm_usb_note_use(device, U32_MAX);
 	device->unauthorized = 0;
 	for (int i = 0; i < USB_MAXINTERFACES; i++) {
 		kfree(device->rulings[i]);

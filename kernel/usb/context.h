@@ -11,6 +11,7 @@
 /* A SHA-256 in base64, with its terminator. */
 #define LBM_USB_HASH_SIZE 48
 #define LBM_USB_MAX_SETTINGS 256
+#define LBM_USB_MAX_EARLIER 48
 
 /* Numbered as the kernel's PIPE_* types. */
 enum lbm_usb_pipe {
@@ -117,15 +118,25 @@ struct __lbm_usb {
 	__u32 interface_count LBM_DOC("number of values in interfaces");
 	__u32 interfaces[LBM_USB_MAX_SETTINGS] LBM_DOC(
 		"class, subclass and protocol, as 0x080650, of each setting in each configuration");
+
+	/* The devices in use that were let in before it, as of its last binding. None in replay. */
+	__u32 earlier_id_count LBM_DOC("number of values in earlier_ids; 49 if they do not fit");
+	__u32 earlier_ids[LBM_USB_MAX_EARLIER] LBM_DOC(
+		"vendor and product, as 0x046dc077, of the devices in use before this one");
+	__u32 earlier_interface_count LBM_DOC("the same for earlier_interfaces");
+	__u32 earlier_interfaces[LBM_USB_MAX_EARLIER] LBM_DOC(
+		"the interfaces of the devices in use before this one, each value once");
 }
 /* clang-format off */
 LBM_PRESENT(request, wLength, "usb.setup_packet")
 LBM_PRESENT(bInterfaceNumber, driver, "usb.has_interface")
 LBM_PRESENT(bDescriptorType, bcdDevice, "usb.bLength")
-LBM_PRESENT(manufacturer, interfaces, "usb.enumerated")
+LBM_PRESENT(manufacturer, earlier_interfaces, "usb.enumerated")
 LBM_LIST(interfaces, "usb.interface_count")
+LBM_LIST(earlier_ids, "usb.earlier_id_count")
+LBM_LIST(earlier_interfaces, "usb.earlier_interface_count")
 LBM_AT_BINDING(has_interface, bInterfaceProtocol)
-LBM_AT_BINDING(enumerated, interfaces)
+LBM_AT_BINDING(enumerated, earlier_interfaces)
 LBM_KIND_HAS(LBM_USB_ISOCHRONOUS, "usb.pipe == 0 && usb.setup_packet == 0")
 LBM_KIND_HAS(LBM_USB_INTERRUPT, "usb.pipe == 1 && usb.setup_packet == 0")
 LBM_KIND_HAS(LBM_USB_CONTROL, "usb.pipe == 2 && usb.setup_packet == 1")

@@ -42,6 +42,7 @@ static struct lbm_usb_device *device_get(struct usb_device *udev, gfp_t gfp)
 	}
 	fresh->udev = udev;
 	INIT_LIST_HEAD(&fresh->flows);
+	INIT_LIST_HEAD(&fresh->in_use);
 	lbm_peer_init(&fresh->peer);
 	hash_add_rcu(devices, &fresh->hashed, (unsigned long)udev);
 	return fresh;
@@ -63,7 +64,7 @@ static void device_free(struct lbm_usb_device *device)
 	kfree_rcu(device, rcu);
 }
 
-static void forget_flows(struct lbm_usb_device *device)
+void lbm_usb_forget_flows(struct lbm_usb_device *device)
 {
 	struct lbm_usb_flow *flow;
 
@@ -252,7 +253,7 @@ static struct lbm_usb_device *note_configuration(struct usb_device *udev)
 	for (int i = 0; i < USB_MAXINTERFACES; i++)
 		device->interfaces[i] =
 			config && i < config->desc.bNumInterfaces ? config->interface[i] : NULL;
-	forget_flows(device);
+	lbm_usb_forget_flows(device);
 	return device;
 }
 
@@ -270,7 +271,7 @@ static void note_change(const struct usb_device *udev, const struct usb_interfac
 		if (interface && (interface == removed || !device_is_registered(&interface->dev)))
 			device->interfaces[i] = NULL;
 	}
-	forget_flows(device);
+	lbm_usb_forget_flows(device);
 }
 
 static int on_bus_event(struct notifier_block *block, unsigned long event, void *data)
@@ -320,7 +321,7 @@ static struct lbm_hook device_hooks[] = {
 static int note_attached(struct usb_device *udev, void *unused)
 {
 	usb_lock_device(udev);
-	note_configuration(udev);
+	lbm_usb_note_use(note_configuration(udev), 0);
 	usb_unlock_device(udev);
 	return 0;
 }

@@ -111,6 +111,17 @@ void lbm_usb_set_binding(struct __lbm_usb *ctx, const struct usb_interface_descr
 	ctx->setup_packet = false;
 }
 
+/* USBGuard reads a string from sysfs, and takes these for the end of the line. */
+static int hashed_length(const char *text)
+{
+	int length = 0;
+
+	for (int i = 0; i < LBM_USB_STRING_SIZE - 1 && text[i]; i++)
+		if (text[i] != '\n' && text[i] != '\r' && text[i] != '\t' && text[i] != '\b')
+			length = i + 1;
+	return length;
+}
+
 /* What USBGuard hashes before the configurations. Returns its size. */
 size_t lbm_usb_write_hashed(u8 *to, const char *product, const char *serial,
 			    const struct usb_device_descriptor *descriptor)
@@ -118,8 +129,8 @@ size_t lbm_usb_write_hashed(u8 *to, const char *product, const char *serial,
 	u16 vendor = le16_to_cpu(descriptor->idVendor), model = le16_to_cpu(descriptor->idProduct);
 	struct usb_device_descriptor hashed = *descriptor;
 	size_t size = snprintf((char *)to, LBM_USB_HASHED_SIZE, "%.*s%04x%04x%.*s",
-			       LBM_USB_STRING_SIZE - 1, product, vendor, model,
-			       LBM_USB_STRING_SIZE - 1, serial);
+			       hashed_length(product), product, vendor, model,
+			       hashed_length(serial), serial);
 
 	/* A root hub's release is the kernel's version. */
 	if (vendor == LINUX_FOUNDATION && model >= 1 && model <= 3)

@@ -41,6 +41,9 @@ struct lbm_usb_device {
 	u32 refused;
 	u32 unauthorized; /* by us, and so ours to undo */
 	struct lbm_rulings *rulings[USB_MAXINTERFACES];
+	int round; /* of rebinding, in which it was last judged */
+
+	struct list_head in_use; /* earlier.c's */
 
 	struct rcu_head rcu;
 };
@@ -64,6 +67,7 @@ struct lbm_usb_device *lbm_usb_device_find(const struct usb_device *udev);
 u32 lbm_usb_interface_bit(const struct lbm_usb_device *device, const struct urb *urb);
 struct lbm_flow *lbm_usb_flow_create(const void *urb, unsigned int dir);
 bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir);
+void lbm_usb_forget_flows(struct lbm_usb_device *device);
 void lbm_usb_fill_interface(struct lbm_flow *flow);
 const struct device *lbm_usb_interface_of(const struct urb *urb, bool *is_uas);
 int lbm_usb_devices_init(void);
@@ -71,6 +75,12 @@ void lbm_usb_devices_exit(void);
 
 /* identity.c */
 struct __lbm_usb *lbm_usb_identify(struct usb_device *udev);
+
+/* earlier.c */
+extern struct mutex lbm_usb_admission;
+
+void lbm_usb_note_earlier(struct lbm_usb_device *device);
+void lbm_usb_note_use(struct lbm_usb_device *device, u32 refused);
 
 /* bind.c */
 extern atomic_t lbm_usb_refusals;

@@ -158,7 +158,7 @@ static char *find_obstacle(const struct attached *attached, const struct choice 
 }
 
 /* Another folder's policy would be replaced by the system's, with no word. */
-static bool is_policy_loaded(void)
+bool is_policy_loaded(void)
 {
 	struct lbm_snapshot *snapshot = take_snapshot();
 	const struct lbm_filter_status *filter;
@@ -176,7 +176,7 @@ static bool is_policy_loaded(void)
 	return loaded;
 }
 
-static void load_policy(struct lbm_kernel *kernel, const struct draft *drafts, size_t count)
+void load_policy(struct lbm_kernel *kernel, const struct draft *drafts, size_t count)
 {
 	struct filters filters = {};
 

@@ -2,6 +2,7 @@
 #ifndef LBM_COMMANDS_H
 #define LBM_COMMANDS_H
 
+#include "device_policy.h"
 #include "filters.h"
 #include "tool.h"
 
@@ -11,6 +12,7 @@ int command_build(int argc, char **argv);
 int command_devices(int argc, char **argv);
 int command_fields(int argc, char **argv);
 int command_generate_policy(int argc, char **argv);
+int command_import(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_load(int argc, char **argv);
 int command_status(int argc, char **argv);
@@ -19,6 +21,12 @@ int command_unload(int argc, char **argv);
 /* For a command whose only option is --json, with at most @max_operands. */
 bool wants_json(int argc, char **argv, int max_operands, const char *usage);
 struct lbm_snapshot *take_snapshot(void);
+
+/* The system's device policy. */
+bool is_policy_loaded(void);
+void load_policy(struct lbm_kernel *kernel, const struct draft *drafts, size_t count);
+/* To @path, or to standard output if that is NULL. */
+void deliver_policy(const char *path, const char *text);
 
 /* Prints an array of objects: a column for each of @keys, which ends with NULL. */
 void print_table(const json_t *rows, const char *const *keys);

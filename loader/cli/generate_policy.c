@@ -53,6 +53,16 @@ static void write_device(FILE *out, const struct part *device)
 		part_number(device, "usb.idProduct", 0), condition_for(device, false, NULL));
 }
 
+void deliver_policy(const char *path, const char *text)
+{
+	if (path) {
+		make_folder_of(path);
+		output_write(path, text);
+	} else {
+		fputs(text, stdout);
+	}
+}
+
 int command_generate_policy(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -88,12 +98,7 @@ int command_generate_policy(int argc, char **argv)
 			write_device(out, &attached.devices[i]);
 	fputs("\n# Every other device, but for plain hubs.\ndefault drop\n", out);
 	fclose(out);
-	if (path) {
-		make_folder_of(path);
-		output_write(path, text);
-	} else {
-		fputs(text, stdout);
-	}
+	deliver_policy(path, text);
 	free(text);
 	return EXIT_SUCCESS;
 }

@@ -20,6 +20,7 @@ static const struct command {
 	{ "allow", command_allow, "let a USB device or interface be used" },
 	{ "block", command_block, "keep a USB device or interface from being used" },
 	{ "generate-policy", command_generate_policy, "write rules that allow what is attached" },
+	{ "import", command_import, "turn USBGuard's policy into rules, and take over" },
 	{ "build", command_build, "compile a filter to an ELF file" },
 	{ "fields", command_fields, "show what filters can read" },
 	{ "check", NULL, "find rules that have no effect, or conflict" },

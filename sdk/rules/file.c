@@ -5,8 +5,6 @@
 
 #include "parser.h"
 
-#define MAX_NAME 63
-
 static bool accept_name(struct parser *parser, const char **name)
 {
 	struct token token = parser->token;
@@ -25,9 +23,9 @@ static bool accept_name(struct parser *parser, const char **name)
 	ahead.at += strspn(ahead.at, " \t");
 	if (*ahead.at++ != ':')
 		return false;
-	if (!token.bytes.size || token.bytes.size > MAX_NAME ||
+	if (!token.bytes.size || token.bytes.size > RULES_MAX_NAME ||
 	    memchr(token.bytes.data, 0, token.bytes.size))
-		mistake(parser, token.span, "a rule's name is 1 to %d bytes of text", MAX_NAME);
+		mistake(parser, token.span, "a rule's name is 1 to %d bytes of text", RULES_MAX_NAME);
 	*name = need(strndup((const char *)token.bytes.data, token.bytes.size));
 	*parser = ahead;
 	advance(parser);
@@ -39,7 +37,7 @@ static char *place_name(const char *path, unsigned int line)
 {
 	char *name = text_of("%s:%u", basename(path), line);
 
-	return strlen(name) > MAX_NAME ? name + strlen(name) - MAX_NAME : name;
+	return strlen(name) > RULES_MAX_NAME ? name + strlen(name) - RULES_MAX_NAME : name;
 }
 
 static int accept_direction(struct parser *parser)

@@ -14,6 +14,7 @@
 
 #define RULES_MAX_SIZE (16 << 20)
 #define RULES_MAX_RULES 65536
+#define RULES_MAX_NAME 63
 #define RULES_MAX_DEPTH 200
 #define RULES_MAX_TERMS 20000 /* in one rule */
 #define RULES_MAX_SHAPES 1000

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "device_policy.h"
+#include "usbguard.h"
+
+static const char usage[] =
+	"usage: lbm import usbguard [--implicit TARGET] [-o FILE] FILE|FOLDER... | --take-over\n\n"
+	"Prints rules that decide as USBGuard's do. Name its usbguard-daemon.conf, or its\n"
+	"rule files and folders. What has no equivalent is an error.\n\n"
+	"  --implicit TARGET  allow, block or reject, for a device that no rule matches;\n"
+	"                     by default the daemon's setting, or else block\n"
+	"  -o, --output FILE  write the rules there, and make its folder\n"
+	"  --take-over        hand the devices that a stopped USBGuard still keeps out,\n"
+	"                     and new ones, to the loaded device policy\n\n"
+	"To switch with no gap, as root:\n\n"
+	"  lbm import usbguard /etc/usbguard/usbguard-daemon.conf \\\n"
+	"      -o " DEVICES_LASTING "/90-usbguard.rules\n"
+	"  lbm load " DEVICES_PACK "\n"
+	"  systemctl stop usbguard\n"
+	"  lbm import usbguard --take-over\n";
+
+/* The policy is loaded again, since the one in force may be from before the import. */
+static int take_over(void)
+{
+	const struct ruleset *rules;
+	struct lbm_kernel *kernel;
+
+	check(lbm_kernel_open(&kernel), false);
+	if (!is_policy_loaded())
+		die("no device policy is loaded, so every device would get in; run `lbm load " DEVICES_PACK "` first");
+	rules = device_policy_read(NULL, NULL, 0);
+	if (!rules->count && !rules->default_path)
+		die("the device policy is empty, so every device would get in; import into " DEVICES_LASTING " first");
+	guard_require_stopped();
+	load_policy(kernel, NULL, 0);
+	lbm_kernel_close(kernel);
+	guard_authorize_all();
+	puts("The device policy alone decides now; `lbm devices` shows how.");
+	return EXIT_SUCCESS;
+}
+
+int command_import(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "implicit", required_argument, NULL, 'i' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "take-over", no_argument, NULL, 't' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	bool has_implicit = false, takes_over = false;
+	enum guard_target implicit = GUARD_BLOCK;
+	struct guard_policy policy;
+	const char *path = NULL;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "ho:", options, NULL)) != -1) {
+		if (option == 'o')
+			path = optarg;
+		else if (option == 't')
+			takes_over = true;
+		else if (option != 'i')
+			end_with_usage(usage, option);
+		else if (!guard_target_named(optarg, &implicit))
+			die_of_usage(usage, "--implicit takes allow, block or reject, not %s", optarg);
+		has_implicit |= option == 'i';
+	}
+	if (optind == argc || strcmp(argv[optind++], "usbguard") != 0)
+		die_of_usage(usage, "say what to import from; there is only usbguard");
+	if (takes_over && (optind < argc || path || has_implicit))
+		die_of_usage(usage, "--take-over is a step of its own, and takes nothing else");
+	if (takes_over)
+		return take_over();
+	if (optind == argc)
+		die_of_usage(usage, "name USBGuard's files, such as /etc/usbguard/usbguard-daemon.conf");
+
+	policy = guard_import(argv + optind, argc - optind, has_implicit ? &implicit : NULL);
+	for (size_t i = 0; path && i < policy.input_count; i++)
+		refuse_to_overwrite(path, policy.inputs[i]);
+	deliver_policy(path, policy.text);
+	return EXIT_SUCCESS;
+}
