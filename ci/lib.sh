@@ -156,6 +156,16 @@ fetch_bluez() {
 	touch "$folder/.complete"
 }
 
+# The tests run its daemon in the guest. Installed, it would block this machine's devices.
+fetch_usbguard() {
+	local folder=$deps/usbguard libraries
+	[[ -e $folder/.complete ]] && return
+	update_private_apt
+	mapfile -t libraries < <(dependencies libusbguard1 'lib\(protobuf\|qb\|sodium\|umockdev\).*')
+	unpack "$folder" usbguard libusbguard1 "${libraries[@]}"
+	touch "$folder/.complete"
+}
+
 # checkpatch, and libbpf 1.5 for the tests' guests. On each load, 1.4 checks all of
 # the kernel's types again for each loaded module, which takes seconds under emulation.
 fetch_kernel_tools() {
@@ -200,6 +210,7 @@ set_up_tests() {
 	require_debian
 	install_packages "${build_packages[@]}" "${test_packages[@]}"
 	fetch_python_tools
+	fetch_usbguard
 	fetch_kernel_tools
 }
 
