@@ -49,29 +49,39 @@
 #define LBM_LOAD_TIME_PARAM(name, meaning) \
 	LBM_ANY_PARAM(__u64, name, meaning, LBM_UNSET_LOAD_TIME) = 0
 
-#define LBM_ANY_PARAM(type, name, meaning, unset) \
+#define LBM_ANY_PARAM(type, name, meaning, unset)                                       \
 	_Static_assert(sizeof(meaning) <= LBM_MEANING_SIZE, "the meaning is too long"); \
-	LBM_PARAM_RECORD(name, meaning, unset) \
+	LBM_PARAM_RECORD(name, meaning, unset)                                          \
 	LBM_PARAM_STORAGE __typeof__(type) name
 
 /*
  * LBM_TABLE(type, name);
  *
  * A constant array of any length, which lbm_object_set_table() gives before the
- * filter loads. lbm_row(name, index) points to an element, or is NULL past the last.
+ * filter loads. lbm_row(name, index) points to an element, and lbm_rows(name, index,
+ * count) to several; either is NULL past the last.
  */
 #define LBM_TABLE(type, name)                           \
 	LBM_PARAM_STORAGE __u32 lbm_size_of_##name = 0; \
 	LBM_TABLE_STORAGE(type, name)
 
-#define lbm_row(name, index)                                                                  \
-	({                                                                                    \
-		__auto_type lbm_rows = &name[0];                                              \
-		__u64 lbm_index = (index);                                                    \
-		barrier_var(lbm_rows);                                                        \
-		barrier_var(lbm_index);                                                       \
-		lbm_index < lbm_size_of_##name / sizeof(*name) ? lbm_rows + lbm_index : NULL; \
-	})
+/* In bytes, because the verifier does not follow a division. */
+static __always_inline const void *lbm_table_at(const void *table, __u64 size, __u64 offset,
+						__u64 wanted)
+{
+	__u64 last = size - wanted;
+
+	barrier_var(table);
+	barrier_var(last);
+	barrier_var(offset);
+	return size >= wanted && offset <= last ? (const char *)table + offset : NULL;
+}
+
+#define lbm_rows(name, index, count)                                               \
+	((__typeof__(&name[0]))lbm_table_at(name, lbm_size_of_##name,              \
+					    (__u64)(__u32)(index) * sizeof(*name), \
+					    (count) * sizeof(*name)))
+#define lbm_row(name, index) lbm_rows(name, index, 1)
 
 /* return lbm_drop("why"); the text must be constant. */
 #define lbm_drop(reason) (lbm_set_reason(reason), LBM_DROP)

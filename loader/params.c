@@ -169,7 +169,8 @@ static int parse_scalar(const char *name, const struct lbm_param_shape *shape, c
 	return 0;
 }
 
-static int parse_value(const struct lbm_object *object, const struct lbm_param *param, char *text, char *to)
+static int parse_value(const struct lbm_object *object, const struct lbm_param *param, char *text,
+		       char *to)
 {
 	struct lbm_param_shape shape = lbm_param_shape(object, param);
 	size_t count = 0;
@@ -246,7 +247,8 @@ static int complete(const struct lbm_object *object, struct lbm_param *param, ui
 		return set_param(object, param, now);
 	}
 	for (size_t i = 0; !err && notation && notation->check_on_host && i < shape.count; i++)
-		err = notation->check_on_host(param->name, (char *)param->value + i * notation->size);
+		err = notation->check_on_host(param->name,
+					      (char *)param->value + i * notation->size);
 	return err;
 }
 

@@ -42,7 +42,8 @@ __asm__(".pushsection " LBM_SECTION_ABOUT ",\"\"\n.incbin \"" LBM_ABOUT_FILE "\"
 				 : "r0", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9")
 
 #define LBM_PARAM_RECORD(name, meaning, unset) \
-	SEC(LBM_SECTION_PARAMS) const struct lbm_param_record lbm_param_##name = { #name, meaning, unset };
+	SEC(LBM_SECTION_PARAMS)                \
+	const struct lbm_param_record lbm_param_##name = { #name, meaning, unset };
 #define LBM_PARAM_STORAGE const volatile
 #define LBM_TABLE_STORAGE(type, name) SEC(LBM_TABLE_SECTION #name) const type name[1] = {}
 

@@ -66,15 +66,17 @@ static __always_inline bool lbm_usb_port_leads_to(const volatile struct lbm_usb_
 static __always_inline bool lbm_usb_uses_port(const struct __lbm_usb *ctx,
 					      const volatile struct lbm_usb_port *port)
 {
-	return lbm_usb_port_leads_to(port, ctx->port) || lbm_usb_port_leads_to(port, ctx->twin_port);
+	return lbm_usb_port_leads_to(port, ctx->port) ||
+	       lbm_usb_port_leads_to(port, ctx->twin_port);
 }
 
-#define LBM_USB_MATCH_ANY(test, ctx, list) \
-	({ \
-		bool lbm_found = false; \
-		for (__u32 lbm_i = 0; !lbm_found && lbm_i < sizeof(list) / sizeof(*(list)); lbm_i++) \
-			lbm_found = test(ctx, &(list)[lbm_i]); \
-		lbm_found; \
+#define LBM_USB_MATCH_ANY(test, ctx, list)                                                  \
+	({                                                                                  \
+		bool lbm_found = false;                                                     \
+		for (__u32 lbm_i = 0; !lbm_found && lbm_i < sizeof(list) / sizeof(*(list)); \
+		     lbm_i++)                                                               \
+			lbm_found = test(ctx, &(list)[lbm_i]);                              \
+		lbm_found;                                                                  \
 	})
 
 /* Whether the device is one of @ids, a parameter that is an array of struct lbm_usb_id. */

@@ -135,8 +135,7 @@ static void bind_again(struct lbm_usb_device *device)
 	}
 	/* A driver may say goodbye to its device. */
 	set_refused(device, device->refused & refused);
-	for_each_interface(device, i)
-	{
+	for_each_interface(device, i) {
 		struct usb_interface *interface = device->interfaces[i];
 
 		if ((refused & BIT(i)) && interface->dev.driver)
@@ -144,8 +143,7 @@ static void bind_again(struct lbm_usb_device *device)
 						     interface);
 	}
 	set_refused(device, refused);
-	for_each_interface(device, i)
-	{
+	for_each_interface(device, i) {
 		struct usb_interface *interface = device->interfaces[i];
 
 		if (admitted && interface->authorized && device_attach(&interface->dev) < 0)
@@ -225,7 +223,8 @@ bool lbm_usb_is_for_refused(const struct urb *urb)
 	guard(spinlock_irqsave)(&device->peer.lock);
 	targets = lbm_usb_interface_bit(device, urb);
 	if (!targets)
-		for_each_interface(device, i) targets |= BIT(i);
+		for_each_interface(device, i)
+			targets |= BIT(i);
 	return !(targets & ~READ_ONCE(device->refused)) &&
 	       lbm_verdict(&lbm_usb_subsys, LBM_DROPPED);
 }

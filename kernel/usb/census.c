@@ -83,7 +83,8 @@ static int add_device(struct usb_device *udev, void *data)
 	if (survey->device && udev->parent && udev->state != USB_STATE_NOTATTACHED) {
 		survey->question = lbm_usb_question_new(survey->device);
 		err = add_whole(survey);
-		for_each_interface(survey->device, i) err = err ?: add_interface(survey, i);
+		for_each_interface(survey->device, i)
+			err = err ?: add_interface(survey, i);
 		lbm_usb_question_free(survey->question);
 	}
 	usb_unlock_device(udev);

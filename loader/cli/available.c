@@ -17,11 +17,12 @@ static json_t *describe_params(const struct lbm_object *object)
 	for (size_t i = 0; (name = lbm_object_param(object, i)); i++) {
 		const char *value = lbm_object_param_default(object, i);
 
-		json_array_append_new(
-			params, json_pack("{so so sb so so}", "name", json_text(name), "type",
-					  json_text(lbm_object_param_type(object, i)), "required",
-					  !value, "default", value ? json_text(value) : json_null(),
-					  "meaning", json_text(lbm_object_param_meaning(object, i))));
+		json_array_append_new(params,
+				      json_pack("{so so sb so so}", "name", json_text(name), "type",
+						json_text(lbm_object_param_type(object, i)),
+						"required", !value, "default",
+						value ? json_text(value) : json_null(), "meaning",
+						json_text(lbm_object_param_meaning(object, i))));
 	}
 	return params;
 }

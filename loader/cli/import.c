@@ -30,10 +30,12 @@ static int take_over(void)
 
 	check(lbm_kernel_open(&kernel), false);
 	if (!is_policy_loaded())
-		die("no device policy is loaded, so every device would get in; run `lbm load " DEVICES_PACK "` first");
+		die("no device policy is loaded, so every device would get in; run `lbm load " DEVICES_PACK
+		    "` first");
 	rules = device_policy_read(NULL, NULL, 0);
 	if (!rules->count && !rules->default_path)
-		die("the device policy is empty, so every device would get in; import into " DEVICES_LASTING " first");
+		die("the device policy is empty, so every device would get in; import into " DEVICES_LASTING
+		    " first");
 	guard_require_stopped();
 	load_policy(kernel, NULL, 0);
 	lbm_kernel_close(kernel);
@@ -65,7 +67,8 @@ int command_import(int argc, char **argv)
 		else if (option != 'i')
 			end_with_usage(usage, option);
 		else if (!guard_target_named(optarg, &implicit))
-			die_of_usage(usage, "--implicit takes allow, block or reject, not %s", optarg);
+			die_of_usage(usage, "--implicit takes allow, block or reject, not %s",
+				     optarg);
 		has_implicit |= option == 'i';
 	}
 	if (optind == argc || strcmp(argv[optind++], "usbguard") != 0)
@@ -75,7 +78,8 @@ int command_import(int argc, char **argv)
 	if (takes_over)
 		return take_over();
 	if (optind == argc)
-		die_of_usage(usage, "name USBGuard's files, such as /etc/usbguard/usbguard-daemon.conf");
+		die_of_usage(usage,
+			     "name USBGuard's files, such as /etc/usbguard/usbguard-daemon.conf");
 
 	policy = guard_import(argv + optind, argc - optind, has_implicit ? &implicit : NULL);
 	for (size_t i = 0; path && i < policy.input_count; i++)

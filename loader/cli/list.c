@@ -12,15 +12,15 @@ static const char usage[] =
 
 static json_t *describe(const struct lbm_filter_status *filter)
 {
-	return json_pack("{so so so so so sI sI sI so sI sI sb sb sI}", "name", json_text(filter->name),
-			 "subsystem", json_text(filter->subsystem), "wants",
-			 json_text(filter->wants), "source", json_text(filter->source), "settings",
-			 json_text(filter->settings), "packets", (json_int_t)filter->packets,
-			 "dropped", (json_int_t)filter->dropped, "faults",
-			 (json_int_t)filter->faults, "last_reason", json_text(filter->last_reason),
-			 "budget", (json_int_t)filter->budget, "prog_id",
-			 (json_int_t)filter->prog_id, "native", filter->native, "changes",
-			 filter->changes, "changed", (json_int_t)filter->changed);
+	return json_pack("{so so so so so sI sI sI so sI sI sb sb sI}", "name",
+			 json_text(filter->name), "subsystem", json_text(filter->subsystem),
+			 "wants", json_text(filter->wants), "source", json_text(filter->source),
+			 "settings", json_text(filter->settings), "packets",
+			 (json_int_t)filter->packets, "dropped", (json_int_t)filter->dropped,
+			 "faults", (json_int_t)filter->faults, "last_reason",
+			 json_text(filter->last_reason), "budget", (json_int_t)filter->budget,
+			 "prog_id", (json_int_t)filter->prog_id, "native", filter->native,
+			 "changes", filter->changes, "changed", (json_int_t)filter->changed);
 }
 
 /* Also adds them to @all. */
@@ -44,9 +44,9 @@ static json_t *describe_reasons(const struct lbm_snapshot *snapshot, size_t filt
 
 static int list_loaded(bool json)
 {
-	static const char *const columns[] = { "name",	      "subsystem", "wants",  "packets",
-					       "dropped", "changes", "changed", "native",	   "source", "settings",
-					       "last_reason", NULL };
+	static const char *const columns[] = { "name",	  "subsystem", "wants",	      "packets",
+					       "dropped", "changes",   "changed",     "native",
+					       "source",  "settings",  "last_reason", NULL };
 	struct lbm_snapshot *snapshot = take_snapshot();
 	const struct lbm_filter_status *filter;
 	json_t *rows = need(json_array()), *reasons = need(json_array());

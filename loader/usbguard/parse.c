@@ -13,9 +13,12 @@
 
 static const char *const targets[] = { "allow", "block", "reject", NULL };
 static const char *const operators[] = {
-	[GUARD_EQUALS] = "equals",   [GUARD_EQUALS_ORDERED] = "equals-ordered",
-	[GUARD_ALL_OF] = "all-of",   [GUARD_ONE_OF] = "one-of",
-	[GUARD_NONE_OF] = "none-of", [GUARD_MATCH_ALL] = "match-all",
+	[GUARD_EQUALS] = "equals",
+	[GUARD_EQUALS_ORDERED] = "equals-ordered",
+	[GUARD_ALL_OF] = "all-of",
+	[GUARD_ONE_OF] = "one-of",
+	[GUARD_NONE_OF] = "none-of",
+	[GUARD_MATCH_ALL] = "match-all",
 	NULL,
 };
 static const char *const attributes[GUARD_ATTRIBUTES + 1] = {
@@ -50,7 +53,8 @@ static bool expected(struct reader *reader, const char *what)
 
 	if (!size)
 		return fail(reader, text_of("the rule ends too early; expected %s", what));
-	return fail(reader, text_of("expected %s, not %.*s", what, size > 60 ? 60 : size, reader->at));
+	return fail(reader,
+		    text_of("expected %s, not %.*s", what, size > 60 ? 60 : size, reader->at));
 }
 
 /* Skips blanks, and returns what follows. */
@@ -133,7 +137,8 @@ static bool read_string(struct reader *reader, struct guard_value *value)
 			value->has_nul |= !*to;
 			at += 4;
 		} else {
-			return fail(reader, text_of("unknown escape; USBGuard has \\\\, \\\" and \\xNN"));
+			return fail(reader,
+				    text_of("unknown escape; USBGuard has \\\\, \\\" and \\xNN"));
 		}
 	}
 	reader->at = end + 1;
@@ -195,11 +200,14 @@ static bool read_set(struct reader *reader, enum guard_attribute attribute, stru
 	int op = take_word(reader, operators);
 
 	if (!take(reader, '{'))
-		return op < 0 ? read_value(reader, attribute, set) : expected(reader, "a set in { }");
+		return op < 0 ? read_value(reader, attribute, set) :
+				expected(reader, "a set in { }");
 	set->op = op < 0 ? GUARD_EQUALS : op;
 	if (peek(reader) == '}')
-		return fail(reader, text_of("the set is empty, which USBGuard refuses too; fill it, or remove %s",
-					    attributes[attribute]));
+		return fail(
+			reader,
+			text_of("the set is empty, which USBGuard refuses too; fill it, or remove %s",
+				attributes[attribute]));
 	while (!take(reader, '}')) {
 		if (!peek(reader) || peek(reader) == '#')
 			return fail(reader, text_of("a { is never closed; add a }"));
@@ -222,8 +230,9 @@ static bool read_attributes(struct reader *reader, struct guard_rule *rule)
 		if (attribute < 0)
 			return expected(reader, "an attribute such as id, name or with-interface");
 		if (rule->sets[attribute].count && attribute != GUARD_LABEL)
-			return fail(reader, text_of("%s is there twice; use a set, as in one-of { ... }",
-						    attributes[attribute]));
+			return fail(reader,
+				    text_of("%s is there twice; use a set, as in one-of { ... }",
+					    attributes[attribute]));
 		if (!read_set(reader, attribute, &rule->sets[attribute]))
 			return false;
 	}

@@ -183,15 +183,19 @@ static void import_folder(struct importer *importer, const char *folder)
 static const struct method {
 	const char *name, *values[2], *instead;
 } methods[] = {
-	{ "PresentDevicePolicy", { "apply-policy" }, "LBM's rules decide for devices that are already there too" },
+	{ "PresentDevicePolicy",
+	  { "apply-policy" },
+	  "LBM's rules decide for devices that are already there too" },
 	{ "InsertedDevicePolicy", { "apply-policy" }, "LBM's rules decide for every new device" },
 	{ "PresentControllerPolicy", { "keep", "allow" }, "LBM never blocks a root hub" },
 };
 
 static const char *const settings_without_verdicts[] = {
-	"AuditBackend", "AuditFilePath", "AuthorizedDefault", "DeviceManagerBackend",
-	"DeviceRulesWithPort", "HidePII", "IPCAccessControlFiles", "IPCAllowedGroups",
-	"IPCAllowedUsers", "RestoreControllerDeviceState",
+	"AuditBackend",		 "AuditFilePath",
+	"AuthorizedDefault",	 "DeviceManagerBackend",
+	"DeviceRulesWithPort",	 "HidePII",
+	"IPCAccessControlFiles", "IPCAllowedGroups",
+	"IPCAllowedUsers",	 "RestoreControllerDeviceState",
 };
 
 /* Why we cannot follow the setting, or NULL. */
@@ -200,14 +204,16 @@ static char *objection_to(const char *name, const char *value)
 	for (size_t i = 0; i < ARRAY_SIZE(settings_without_verdicts); i++)
 		if (!strcasecmp(name, settings_without_verdicts[i]))
 			return NULL;
-	for (const struct method *method = methods; method < methods + ARRAY_SIZE(methods); method++) {
+	for (const struct method *method = methods; method < methods + ARRAY_SIZE(methods);
+	     method++) {
 		if (strcasecmp(name, method->name) != 0)
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(method->values); i++)
 			if (method->values[i] && !strcasecmp(value, method->values[i]))
 				return NULL;
-		return text_of("%s=%s has no equivalent: %s. If that will do, name the rule files instead",
-			       name, value, method->instead);
+		return text_of(
+			"%s=%s has no equivalent: %s. If that will do, name the rule files instead",
+			name, value, method->instead);
 	}
 	return text_of("unknown setting %s", name);
 }
@@ -270,13 +276,15 @@ static void require_loadable(const char *text, size_t size)
 	rules_write_steps(rules);
 }
 
-struct guard_policy guard_import(char *const *paths, size_t count, const enum guard_target *implicit)
+struct guard_policy guard_import(char *const *paths, size_t count,
+				 const enum guard_target *implicit)
 {
 	struct importer importer = { .implicit = GUARD_BLOCK };
 	size_t size;
 
 	importer.out = need(open_memstream(&importer.policy.text, &size));
-	fputs("# Written by `lbm import usbguard`. Each rule follows its original.\n", importer.out);
+	fputs("# Written by `lbm import usbguard`. Each rule follows its original.\n",
+	      importer.out);
 	for (size_t i = 0; i < count; i++)
 		import_path(&importer, paths[i], count == 1);
 	if (importer.error_count)
@@ -285,7 +293,8 @@ struct guard_policy guard_import(char *const *paths, size_t count, const enum gu
 		importer.implicit = *implicit;
 	if (!importer.rule_count && importer.implicit != GUARD_ALLOW)
 		complain("warning: there is no rule, so this blocks every device");
-	fputs("# Every other device, hubs included. No rule after this one is reached.\n", importer.out);
+	fputs("# Every other device, hubs included. No rule after this one is reached.\n",
+	      importer.out);
 	write_rule(importer.out, importer.implicit, "implicit target", "usb.enumerated");
 	if (fclose(importer.out))
 		need(NULL);

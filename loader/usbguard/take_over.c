@@ -36,7 +36,8 @@ static void for_each_file(const char *pattern, void (*visit)(const char *path, c
 static void refuse_daemon(const char *path, const char *status)
 {
 	if (strstr(status, " (usbguard-daemon) ") && !strstr(status, ") Z "))
-		die("usbguard-daemon still runs, as process %ld; stop it first", strtol(status, NULL, 10));
+		die("usbguard-daemon still runs, as process %ld; stop it first",
+		    strtol(status, NULL, 10));
 }
 
 void guard_require_stopped(void)
@@ -67,7 +68,9 @@ static void require_on(const char *path, const char *text)
 static void mention_root_hub(const char *path, const char *text)
 {
 	if (*text != '1')
-		complain("warning: %s stays 0, as no rule judges a root hub; write 1 there to use it", path);
+		complain(
+			"warning: %s stays 0, as no rule judges a root hub; write 1 there to use it",
+			path);
 }
 
 /* The defaults go first, since a hub that is let in brings new devices. */

@@ -80,7 +80,8 @@ static bool can_be_an_id(struct guard_translation *result, const char *id)
 static char *id_test(struct guard_translation *result, const char *id, enum guard_operator op)
 {
 	if (op == GUARD_MATCH_ALL && strchr(id, '*')) {
-		result->warning = "under match-all, an ID with * matches no device in USBGuard, nor here";
+		result->warning =
+			"under match-all, an ID with * matches no device in USBGuard, nor here";
 		return constant(false);
 	}
 	if (!can_be_an_id(result, id))
@@ -101,8 +102,10 @@ static char *text_test(struct guard_translation *result, enum guard_attribute at
 	char *quoted, *test;
 
 	if (value->has_nul || length >= field->size || (is_hash && length != HASH_LENGTH)) {
-		result->warning = is_hash ? "a hash that is not 44 characters matches no device in USBGuard, nor here" :
-					    "a string that is too long or holds \\x00 matches no device in USBGuard, nor here";
+		result->warning =
+			is_hash ?
+				"a hash that is not 44 characters matches no device in USBGuard, nor here" :
+				"a string that is too long or holds \\x00 matches no device in USBGuard, nor here";
 		return constant(false);
 	}
 	quoted = rules_quote(value->text);
@@ -118,14 +121,17 @@ static char *single_test(struct guard_translation *result, enum guard_attribute 
 	struct texts tests = {};
 
 	if (set->op == GUARD_MATCH_ALL && attribute != GUARD_ID) {
-		result->warning = "match-all on strings matches every device in USBGuard, and so here; one-of compares them";
+		result->warning =
+			"match-all on strings matches every device in USBGuard, and so here; one-of compares them";
 		return constant(true);
 	}
 	if ((set->op == GUARD_EQUALS || set->op == GUARD_EQUALS_ORDERED) && set->count > 1) {
-		result->warning = "no device equals several IDs or strings, in USBGuard or here; one-of takes any of them";
+		result->warning =
+			"no device equals several IDs or strings, in USBGuard or here; one-of takes any of them";
 		return constant(false);
 	}
-	for (const struct guard_value *value = set->values; value < set->values + set->count; value++)
+	for (const struct guard_value *value = set->values; value < set->values + set->count;
+	     value++)
 		add(&tests, attribute == GUARD_ID ? id_test(result, value->text, set->op) :
 						    text_test(result, attribute, value));
 	return combine(tests, set->op == GUARD_MATCH_ALL ? GUARD_ONE_OF : set->op);
@@ -183,13 +189,15 @@ static char *earlier_id_test(struct guard_translation *result, const struct guar
 		add(&members, id[5] == '*' ? text_of("0x%.4s0000..0x%.4sffff", id, id) :
 					     text_of("0x%.4s%s", id, id + 5));
 	}
-	return members.count ? join(members, "any usb.earlier_ids in {", ", ", "}") : constant(false);
+	return members.count ? join(members, "any usb.earlier_ids in {", ", ", "}") :
+			       constant(false);
 }
 
 /* The lists do not say which device had a value, so a query can ask only for any one value. */
 static const struct guard_set *only_set_of(const struct guard_rule *query)
 {
-	const struct guard_set *ids = &query->sets[GUARD_ID], *interfaces = &query->sets[GUARD_INTERFACE];
+	const struct guard_set *ids = &query->sets[GUARD_ID],
+			       *interfaces = &query->sets[GUARD_INTERFACE];
 	const struct guard_set *set = ids->count ? ids : interfaces;
 
 	for (enum guard_attribute each = 0; each < GUARD_IF; each++)
@@ -206,15 +214,18 @@ static char *query_test(struct guard_translation *result, const struct guard_rul
 {
 	const struct guard_set *set = query ? only_set_of(query) : NULL;
 	bool of_ids = set && query->sets[GUARD_ID].count;
-	const struct field *list = field_named(of_ids ? "usb.earlier_ids" : "usb.earlier_interfaces");
+	const struct field *list =
+		field_named(of_ids ? "usb.earlier_ids" : "usb.earlier_interfaces");
 	char *found, *test;
 
 	if (!set) {
-		result->error = "allowed-matches has an equivalent only if its query is `id ID`, `id one-of { ... }` or `with-interface one-of { ... }` alone";
+		result->error =
+			"allowed-matches has an equivalent only if its query is `id ID`, `id one-of { ... }` or `with-interface one-of { ... }` alone";
 		return constant(false);
 	}
 	if (has_value_from(set, of_ids ? LINUX_FOUNDATION : "09:") || has_value_from(set, "*"))
-		result->error = "this allowed-matches has no equivalent: it counts root hubs, and LBM does not";
+		result->error =
+			"this allowed-matches has no equivalent: it counts root hubs, and LBM does not";
 	found = of_ids ? earlier_id_test(result, set) :
 			 members_after("any usb.earlier_interfaces in {", set);
 	if (!when_unsure)
@@ -241,9 +252,12 @@ static char *condition_test(struct guard_translation *result, const struct guard
 	if (!strcasecmp(value->text, "localtime"))
 		result->error = "localtime has no equivalent: rules know no time of day";
 	else if (!strcasecmp(value->text, "random"))
-		result->error = "random has no equivalent: a device gets the same verdict each time";
-	else if (!strcasecmp(value->text, "rule-applied") || !strcasecmp(value->text, "rule-evaluated"))
-		result->error = "rule-applied and rule-evaluated have no equivalent: rules keep no history";
+		result->error =
+			"random has no equivalent: a device gets the same verdict each time";
+	else if (!strcasecmp(value->text, "rule-applied") ||
+		 !strcasecmp(value->text, "rule-evaluated"))
+		result->error =
+			"rule-applied and rule-evaluated have no equivalent: rules keep no history";
 	else
 		result->error = "unknown condition; there are true, false and allowed-matches";
 	return constant(false);
@@ -274,7 +288,8 @@ struct guard_translation guard_translate(const struct guard_rule *rule)
 	struct texts tests = {};
 
 	if (rule->target != GUARD_ALLOW && names_root_hub(rule))
-		result.error = "LBM never blocks a root hub; block the devices on it, with via-port";
+		result.error =
+			"LBM never blocks a root hub; block the devices on it, with via-port";
 	for (enum guard_attribute each = 0; each < GUARD_LABEL; each++) {
 		const struct guard_set *set = &rule->sets[each];
 

@@ -54,15 +54,10 @@ static __always_inline __s64 read_field(const struct step *step, __u32 offset)
 
 static __always_inline void fetch_text(struct machine *machine, const struct step *step)
 {
-	const __u64 *words;
-	__u64 first = step->at;
+	const __u64 *words = lbm_rows(texts, step->at, TEXT_WORDS);
 
-	barrier_var(first);
-	if (first > lbm_size_of_texts / sizeof(__u64) - TEXT_WORDS)
+	if (!words)
 		return;
-	words = &texts[0];
-	barrier_var(words);
-	words += first;
 	__builtin_memcpy(machine->text, words, SHORT_TEXT_WORDS * sizeof(__u64));
 	if (step->high >= (__s64)(SHORT_TEXT_WORDS * sizeof(__u64)))
 		__builtin_memcpy(machine->text, words, sizeof(machine->text));

@@ -9,7 +9,9 @@
  * An interface's binding, and every packet that is more than USB's housekeeping.
  * Binding goes by the default setting, but a packet by the one in use.
  */
-#define ANY_USE (LBM_BIND | LBM_ALL | LBM_USB_INTERRUPT | LBM_USB_BULK | LBM_USB_ISOCHRONOUS | LBM_USB_CLASS | LBM_USB_VENDOR)
+#define ANY_USE                                                                        \
+	(LBM_BIND | LBM_ALL | LBM_USB_INTERRUPT | LBM_USB_BULK | LBM_USB_ISOCHRONOUS | \
+	 LBM_USB_CLASS | LBM_USB_VENDOR)
 
 /* As usb.interfaces has them. */
 #define CODES(class, subclass, protocol) ((class) << 16 | (subclass) << 8 | (protocol))

@@ -29,8 +29,8 @@ static __always_inline bool is_network(const struct __lbm_usb *ctx)
 	case FIRST_SERIAL ... LAST_SERIAL:
 		return !serial_ports;
 	case ACTIVESYNC:
-	case RNDIS(0) ... RNDIS(0xff):
-	case IRDA(0) ... IRDA(0xff):
+	case RNDIS(0)... RNDIS(0xff):
+	case IRDA(0)... IRDA(0xff):
 		return true;
 	default:
 		break;

@@ -184,11 +184,11 @@ static void report_totals(const struct job *job)
 	u64 skipped = job->frame.number - job->judged;
 
 	if (job->json)
-		print_json(json_pack("{sI sI sI so* so*}", "packets", (json_int_t)job->judged,
-				     "dropped", (json_int_t)job->dropped, "skipped",
-				     (json_int_t)skipped, "changed",
- job->changed ? json_integer((json_int_t)job->changed) : NULL, "truncated",
-				     capture_damage(job->capture) ? json_true() : NULL));
+		print_json(json_pack(
+			"{sI sI sI so* so*}", "packets", (json_int_t)job->judged, "dropped",
+			(json_int_t)job->dropped, "skipped", (json_int_t)skipped, "changed",
+			job->changed ? json_integer((json_int_t)job->changed) : NULL, "truncated",
+			capture_damage(job->capture) ? json_true() : NULL));
 	else if (job->changed)
 		printf("%llu packets, %llu dropped, %llu changed, %llu skipped\n", job->judged,
 		       job->dropped, job->changed, skipped);

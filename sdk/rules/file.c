@@ -25,7 +25,8 @@ static bool accept_name(struct parser *parser, const char **name)
 		return false;
 	if (!token.bytes.size || token.bytes.size > RULES_MAX_NAME ||
 	    memchr(token.bytes.data, 0, token.bytes.size))
-		mistake(parser, token.span, "a rule's name is 1 to %d bytes of text", RULES_MAX_NAME);
+		mistake(parser, token.span, "a rule's name is 1 to %d bytes of text",
+			RULES_MAX_NAME);
 	*name = need(strndup((const char *)token.bytes.data, token.bytes.size));
 	*parser = ahead;
 	advance(parser);

@@ -13,7 +13,10 @@ def test_changes_follow_all_verdicts_in_any_order(source, scratch, order):
 
 
 def test_changes_are_counted_and_shown_on_request(elf, scratch):
-    arguments = changing.capture_and_outcomes()[0].save(scratch / "c.pcap"), elf(changing.FILTERS[0])
+    arguments = (
+        changing.capture_and_outcomes()[0].save(scratch / "c.pcap"),
+        elf(changing.FILTERS[0]),
+    )
     assert replay(*arguments)[1]["changed"] == 10
     assert "frame 1: changed to 7558\n" in lbm("replay", "--changes", *arguments).stdout
 

@@ -31,7 +31,9 @@ class Disk(Capture):
     def __init__(self, protocol, *others):
         super().__init__()
         pipes = [d.endpoint(each, d.Transfer.BULK) for each in (OUT, IN, COMMANDS, STATUS)]
-        storage = d.interface(0, (8, 6, protocol), *pipes, d.endpoint(PERIODIC, d.Transfer.INTERRUPT))
+        storage = d.interface(
+            0, (8, 6, protocol), *pipes, d.endpoint(PERIODIC, d.Transfer.INTERRUPT)
+        )
         self.configuration = d.configuration(storage, *others)
         self.enumerate(configurations=[self.configuration])
         self.expected = {}

@@ -144,7 +144,10 @@ def boot(
         arguments = [
             *(processor or default_processor(parallel=not quick)),
             *("-kernel", str(tree.kernel), "-initrd", str(initramfs.build(tree, scratch, cached))),
-            *("-append", f"{KERNEL_ARGUMENTS} {QUICK_ARGUMENTS if quick else ''} {kernel_arguments}"),
+            *(
+                "-append",
+                f"{KERNEL_ARGUMENTS} {QUICK_ARGUMENTS if quick else ''} {kernel_arguments}",
+            ),
             *("-device", "qemu-xhci,id=xhci,p2=15,p3=15", *qemu_arguments),
         ]
         with contextlib.closing(Qemu(scratch, arguments)) as qemu:
