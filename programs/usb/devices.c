@@ -66,7 +66,8 @@ static __always_inline void fetch_text(struct machine *machine, const struct ste
 /* Whether to take the way inside. */
 static __always_inline bool run(struct machine *machine, const struct step *step)
 {
-	__u32 offset = machine->offsets[step->field], size = step->high;
+	__u32 offset = machine->offsets[step->field];
+	__u64 size = step->high;
 	__s64 *slot = &machine->slots[step->slot];
 
 	switch (step->op) {
@@ -78,7 +79,9 @@ static __always_inline bool run(struct machine *machine, const struct step *step
 		break;
 	case OP_TEXT_SAME:
 		barrier_var(size);
-		if (size && size <= sizeof(machine->text))
+		if (size > sizeof(machine->text))
+			return false;
+		if (size)
 			lbm_copy_field(machine->offsets[(__u8)step->at], machine->text, size);
 		return lbm_match_field(offset, step->size, machine->text, sizeof(machine->text),
 				       true);
