@@ -9,7 +9,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 build_packages=(
 	busybox-static clang-19 cmake gcc kmod libc6-dev libelf-dev libglib2.0-dev
-	libjansson-dev libseccomp-dev libwiretap-dev libwsutil-dev libz3-dev make
+	libjansson-dev libmd-dev libseccomp-dev libwiretap-dev libwsutil-dev libz3-dev make
 	ninja-build pahole pkgconf python3 qemu-system-x86 xz-utils zlib1g-dev
 )
 test_packages=(

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 add_library(lbm_internals OBJECT
-  error.c kernel.c object.c param_info.c params.c parts.c refusal.c snapshot.c stage.c tables.c usage.c
+  change.c copy.c error.c kernel.c object.c param_info.c params.c parts.c refusal.c snapshot.c stage.c tables.c usage.c
   usb_params.c)
 target_include_directories(lbm_internals PUBLIC
   . include ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kernel/include)
-target_link_libraries(lbm_internals PUBLIC lbm_fields PkgConfig::elf)
+target_link_libraries(lbm_internals PUBLIC lbm_fields PkgConfig::elf PkgConfig::md)
 
 add_library(lbm SHARED)
 target_include_directories(lbm PUBLIC include)

@@ -80,6 +80,9 @@ struct lbm_object {
 	Elf *elf;
 	struct bpf_object *bpf;
 	bool loaded;
+	__u32 flags; /* for its filters' labels */
+	__u8 digest[LBM_DIGEST_SIZE];
+	bool has_digest; /* until a parameter or table is set */
 	bool for_capture; /* so this machine's devices say nothing about its parameters */
 	struct lbm_filter_record *filters;
 	size_t filter_count;
@@ -92,10 +95,12 @@ struct lbm_object {
 
 struct lbm_kernel {
 	int fd;
+	unsigned int rollback_seconds;
 };
 
 struct lbm_snapshot {
 	struct lbm_query query;
+	struct lbm_policy_status policy;
 	struct lbm_filter_report *reports;
 	struct lbm_filter_status *filters;
 	char (*wants)[LBM_TEXT_SIZE];
@@ -127,6 +132,12 @@ struct bpf_program *lbm_filter_program(const struct lbm_object *object,
 				       const struct lbm_filter_record *filter);
 bool lbm_object_has_filter(const struct lbm_object *object, const char *name);
 int lbm_check_unique_names(struct lbm_object *const *objects, size_t count);
+
+/* kernel.c: why the kernel refuses a change that is sound in itself. */
+int lbm_explain_mode(int code);
+
+/* copy.c */
+const __u8 *lbm_object_digest(struct lbm_object *object);
 
 /* params.c */
 int lbm_param_locate(const struct lbm_object *object, struct lbm_param *param);

@@ -225,6 +225,7 @@ int lbm_object_set(struct lbm_object *object, const char *name, const char *valu
 	if (object->loaded)
 		return lbm_fail(EBUSY, "%s is loaded already; open it again to set %s",
 				object->source, name);
+	object->has_digest = false;
 	for (size_t i = 0; i < object->param_count; i++)
 		if (!strcmp(object->params[i].name, name))
 			return set_param(object, &object->params[i], value);

@@ -80,6 +80,11 @@ bool lbm_parts_ruling(const struct lbm_parts *parts, size_t part, size_t index,
 	return true;
 }
 
+const void *lbm_parts_context(const struct lbm_parts *parts, size_t index)
+{
+	return index < parts->count ? parts->reports[index].context : NULL;
+}
+
 const void *lbm_parts_field(const struct lbm_parts *parts, size_t index, const char *name,
 			    size_t *size)
 {

@@ -56,6 +56,13 @@ static int describe(struct lbm_snapshot *snapshot)
 	snapshot->wants = calloc(query->filter_count + 1, sizeof(*snapshot->wants));
 	if (!snapshot->filters || !snapshot->wants)
 		return lbm_fail_memory();
+	snapshot->policy = (struct lbm_policy_status){
+		.generation = query->generation,
+		.enforcing = query->mode & LBM_MODE_ENFORCING,
+		.locked = query->mode & LBM_MODE_LOCKED,
+		.unconfirmed = query->unconfirmed,
+		.rollback_seconds = query->rollback_seconds,
+	};
 	for (size_t i = 0; i < query->filter_count; i++) {
 		const struct lbm_filter_report *report = &snapshot->reports[i];
 
@@ -75,6 +82,8 @@ static int describe(struct lbm_snapshot *snapshot)
 			.native = report->label.flags & LBM_FILTER_NATIVE,
 			.changes = report->label.wants & LBM_CHANGES,
 			.changed = report->changed,
+			.audit = report->label.flags & LBM_FILTER_AUDIT,
+			.transient = report->label.flags & LBM_FILTER_TRANSIENT,
 		};
 	}
 	for (size_t i = 0; i < query->subsystem_count; i++) {
@@ -114,9 +123,9 @@ void lbm_snapshot_free(struct lbm_snapshot *snapshot)
 	free(snapshot);
 }
 
-uint64_t lbm_snapshot_generation(const struct lbm_snapshot *snapshot)
+const struct lbm_policy_status *lbm_snapshot_policy(const struct lbm_snapshot *snapshot)
 {
-	return snapshot->query.generation;
+	return &snapshot->policy;
 }
 
 const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *snapshot,

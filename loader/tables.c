@@ -59,6 +59,7 @@ int lbm_object_set_table(struct lbm_object *object, const char *name, const void
 			return lbm_fail(errno, "cannot set the table %s: %s", name,
 					strerror(errno));
 		*table->size = size;
+		object->has_digest = false;
 		return 0;
 	}
 	return lbm_fail(ENOENT, "%s has no table named %s", object->source, name);

@@ -49,6 +49,7 @@ static void ask(struct lbm_flow *flow, const struct lbm_entry *entry,
 	__this_cpu_write(lbm_live_run, run);
 	for (; entry->function; entry++) {
 		const char *reason;
+		bool objects;
 		u32 verdict;
 
 		run->running = entry;
@@ -56,9 +57,10 @@ static void ask(struct lbm_flow *flow, const struct lbm_entry *entry,
 			continue;
 		verdict = entry->function(run, entry->insns);
 		reason = lbm_turn_reason(&run->turn);
-		if (verdict != LBM_ALLOW || run->turn.fault)
+		objects = verdict != LBM_ALLOW || run->turn.fault;
+		if (objects && lbm_filter_enforces(entry->filter))
 			add_ruling(rulings, objection, entry->filter, reason);
-		else if (binding && reason)
+		else if (!objects && binding && reason)
 			add_ruling(rulings, LBM_RULING_ALLOWS, entry->filter, reason);
 		if (binding)
 			lbm_turn_end(flow, verdict);
@@ -82,6 +84,8 @@ bool lbm_may_bind(struct lbm_subsys *subsys, struct lbm_flow *flow, struct lbm_r
 	guard(rcu)();
 	list = lbm_policy_list(rcu_dereference(lbm_policy), subsys, 0, LBM_BIND);
 	if (list) {
+		if (flow->outcome == LBM_UNINSPECTED)
+			flow->outcome = lbm_uninspected(list);
 		this_cpu_inc(*list->packets);
 		ask(flow, list->entries, LBM_RULING_REFUSES, rulings);
 	}
@@ -123,18 +127,18 @@ static void hold_all(struct lbm_subsys *held[LBM_MAX_SUBSYSTEMS])
 }
 
 /*
- * Commits to the live policy, and brings attached devices into line. That is done
+ * Calls @change under lbm_lock, and brings attached devices into line. That is done
  * outside lbm_lock, so that a hung driver blocks no other change. The modules are
  * held from before, as one that loses its last filter still has refusals to undo.
  */
-int lbm_commit_and_rebind(const struct lbm_commit *commit)
+int lbm_change_and_rebind(int (*change)(const void *data), const void *data)
 {
 	struct lbm_subsys *held[LBM_MAX_SUBSYSTEMS] = {};
 	int err;
 
 	scoped_guard(mutex, &lbm_lock) {
 		hold_all(held);
-		err = lbm_policy_commit(&lbm_policy, commit);
+		err = change(data);
 	}
 	for (unsigned int i = 0; i < LBM_MAX_SUBSYSTEMS; i++) {
 		if (!held[i])

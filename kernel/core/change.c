@@ -4,11 +4,14 @@
 
 /* A filter that can change packets runs under its peer's lock, so nothing interrupts it. */
 static DEFINE_PER_CPU(struct lbm_changes, pending);
+/* Those of filters that do not enforce. */
+static DEFINE_PER_CPU(struct lbm_changes, ignored);
 
 struct lbm_changes *lbm_run_changes(struct lbm_run *run)
 {
-	struct lbm_changes *changes = this_cpu_ptr(&pending);
 	struct lbm_filter *filter = lbm_run_filter(run);
+	struct lbm_changes *changes =
+		this_cpu_ptr(lbm_filter_enforces(filter) ? &pending : &ignored);
 
 	if (!(filter->label.wants & LBM_CHANGES))
 		return NULL;
@@ -40,5 +43,6 @@ unsigned int lbm_changes_settle(const void *argument, const struct bpf_insn *sub
 	}
 	if (changes->latest)
 		*changes = (struct lbm_changes){};
+	this_cpu_write(ignored.latest, NULL);
 	return LBM_ALLOW;
 }

@@ -37,16 +37,35 @@ static int control_query(const struct file *file, void __user *arg)
 	return copy_to_user(arg, query, sizeof(*query)) ? -EFAULT : 0;
 }
 
+struct request {
+	struct lbm_commit commit;
+	const struct file *file;
+};
+
+static int commit_live(const void *data)
+{
+	const struct request *request = data;
+	int err = lbm_check_changeable();
+
+	if (err)
+		return err;
+	if (request->commit.rollback_seconds)
+		return lbm_commit_with_rollback(&request->commit, request->file);
+	return lbm_policy_commit(&lbm_policy, &request->commit, request->file);
+}
+
 static int control_commit(const struct file *file, void __user *arg)
 {
-	struct lbm_commit commit;
+	struct request request = { .file = file };
 
-	if (copy_from_user(&commit, arg, sizeof(commit)))
+	if (copy_from_user(&request.commit, arg, sizeof(request.commit)))
 		return -EFAULT;
+	if (request.commit.rollback_seconds > (file->private_data ? 0 : LBM_MAX_ROLLBACK_SECONDS))
+		return -ERANGE;
 	if (!file->private_data)
-		return lbm_commit_and_rebind(&commit);
+		return lbm_change_and_rebind(commit_live, &request);
 	guard(mutex)(&lbm_lock);
-	return lbm_policy_commit(policy_slot(file), &commit);
+	return lbm_policy_commit(policy_slot(file), &request.commit, file);
 }
 
 static int control_begin_trial(struct file *file)
@@ -139,6 +158,8 @@ static int control_locked(struct file *file, unsigned int command, unsigned long
 		return control_begin_trial(file);
 	case LBM_IOC_TRY:
 		return control_try(file, (void __user *)arg);
+	case LBM_IOC_LOCK:
+		return lbm_lock_policy();
 	default:
 		return -ENOTTY;
 	}
@@ -152,6 +173,8 @@ static long control_ioctl(struct file *file, unsigned int command, unsigned long
 		return control_parts((void __user *)arg);
 	if (command == LBM_IOC_COMMIT)
 		return control_commit(file, (void __user *)arg);
+	if (command == LBM_IOC_CONFIRM)
+		return lbm_rollback_settle(arg);
 	return control_locked(file, command, arg);
 }
 
@@ -161,12 +184,31 @@ static int control_open(struct inode *inode, struct file *file)
 	return 0;
 }
 
+static bool is_not_of(const struct lbm_filter *filter, const void *file)
+{
+	return filter->owner != file;
+}
+
+static int remove_transient(const void *file)
+{
+	const struct lbm_policy *policy = lbm_live_policy();
+
+	for (unsigned int i = 0; i < policy->count; i++) {
+		if (policy->filters[i]->owner == file) {
+			lbm_policy_remove(is_not_of, file);
+			return 0;
+		}
+	}
+	return -ENOENT;
+}
+
 static int control_release(struct inode *inode, struct file *file)
 {
 	struct trial *trial = file->private_data;
 	struct lbm_peer *peer;
 	unsigned long number;
 
+	lbm_change_and_rebind(remove_transient, file);
 	if (!trial)
 		return 0;
 	xa_for_each(&trial->peers, number, peer) {

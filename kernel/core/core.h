@@ -15,6 +15,8 @@ struct lbm_filter {
 	unsigned int users; /* policies that hold it */
 	struct bpf_prog *prog; /* or else: */
 	const struct lbm_native *native;
+	struct module *module; /* of that */
+	const struct file *owner; /* of a transient filter */
 	struct lbm_subsys *subsys;
 	struct lbm_filter_label label;
 	u32 needs[LBM_MAX_KINDS];
@@ -38,6 +40,11 @@ static inline struct lbm_filter *lbm_run_filter(const struct lbm_run *run)
 	return ((const struct lbm_entry *)run->running)->filter;
 }
 
+static inline bool lbm_filter_enforces(const struct lbm_filter *filter)
+{
+	return !(filter->label.flags & LBM_FILTER_AUDIT) && READ_ONCE(lbm_enforcing);
+}
+
 /* Guards the subsystems, every policy's replacement, and the filters' users. */
 extern struct mutex lbm_lock;
 extern struct list_head lbm_subsystems;
@@ -54,7 +61,7 @@ int lbm_verifier_check_loaded(const struct bpf_prog *prog);
 int lbm_verifier_offer(struct module *owner, struct btf_id_set8 *kfuncs);
 int lbm_verifier_init(void);
 
-struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry);
+struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry, const struct file *file);
 struct lbm_filter *lbm_filter_create_native(const struct lbm_native *native,
 					    struct lbm_subsys *subsys,
 					    const struct lbm_filter_label *label);
@@ -64,11 +71,34 @@ struct lbm_entry lbm_native_entry(struct lbm_filter *filter, unsigned int dir);
 
 unsigned int lbm_changes_settle(const void *run, const struct bpf_insn *subsys);
 
+typedef bool (*lbm_filter_test)(const struct lbm_filter *filter, const void *data);
+
 struct lbm_policy *lbm_policy_empty(void);
 void lbm_policy_free(struct lbm_policy *policy);
-int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit);
+int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit,
+		      const struct file *file);
 int lbm_policy_add(struct lbm_filter *filter);
-int lbm_policy_remove(const struct lbm_native *native);
+int lbm_policy_rewrite(lbm_filter_test keeps, const void *data, struct lbm_filter *const *more,
+		       unsigned int count);
+struct lbm_policy *lbm_policy_copy_without(lbm_filter_test leaves_out);
+void lbm_policy_remove(lbm_filter_test keeps, const void *data);
+
+static inline struct lbm_policy *lbm_live_policy(void)
+{
+	return rcu_dereference_protected(lbm_policy, lockdep_is_held(&lbm_lock));
+}
+
+int lbm_commit_with_rollback(const struct lbm_commit *commit, const struct file *file);
+int lbm_rollback_settle(bool keep);
+bool lbm_rollback_pending(void);
+void lbm_rollback_report(struct lbm_query *query);
+void lbm_rollback_exit(void);
+
+int lbm_check_changeable(void);
+int lbm_set_enforcing(bool on);
+int lbm_lock_policy(void);
+void lbm_stay_if_locked(void);
+void lbm_mode_report(struct lbm_query *query);
 
 int lbm_lists_build(struct lbm_policy *policy);
 void lbm_lists_retire(const struct lbm_policy *policy, bool was_live);
@@ -76,7 +106,7 @@ u64 lbm_list_packets(const struct lbm_list *list);
 
 int lbm_report(const struct lbm_policy *policy, struct lbm_query *query);
 
-int lbm_commit_and_rebind(const struct lbm_commit *commit);
+int lbm_change_and_rebind(int (*change)(const void *data), const void *data);
 int lbm_take_census(struct lbm_parts_query *query);
 
 void lbm_state_prune(void);

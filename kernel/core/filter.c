@@ -12,8 +12,9 @@ static bool label_valid(const struct lbm_filter_label *label, const struct lbm_s
 {
 	u32 known = LBM_ALL | lbm_subsys_kinds(subsys) | (subsys->rebind ? LBM_BIND : 0) |
 		    (subsys->change ? LBM_CHANGES : 0);
+	u32 flags = LBM_FILTER_PURE | LBM_FILTER_AUDIT | LBM_FILTER_TRANSIENT;
 
-	return !(label->wants & ~known) && !(label->flags & ~LBM_FILTER_PURE) && label->name[0] &&
+	return !(label->wants & ~known) && !(label->flags & ~flags) && label->name[0] &&
 	       memchr(label->name, 0, sizeof(label->name)) &&
 	       memchr(label->source, 0, sizeof(label->source)) &&
 	       memchr(label->settings, 0, sizeof(label->settings));
@@ -41,7 +42,7 @@ static struct lbm_filter *filter_alloc(struct lbm_subsys *subsys,
 	return filter;
 }
 
-struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
+struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry, const struct file *file)
 {
 	struct lbm_filter *filter;
 	struct lbm_subsys *subsys;
@@ -60,6 +61,7 @@ struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry)
 		return filter;
 	}
 	filter->prog = prog;
+	filter->owner = entry->label.flags & LBM_FILTER_TRANSIENT ? file : NULL;
 	filter->budget = min(filter->budget, MAX_INSTRUCTIONS / prog->aux->verified_insns);
 	return filter;
 }
@@ -117,7 +119,9 @@ void lbm_turn_end(struct lbm_flow *flow, u32 verdict)
 	if (verdict == LBM_ALLOW && !turn.fault)
 		return;
 
-	flow->outcome = LBM_DROPPED;
+	flow->objected = true;
+	if (lbm_filter_enforces(filter))
+		flow->outcome = LBM_DROPPED;
 	atomic64_inc(&filter->dropped);
 	if (turn.fault)
 		atomic64_inc(&filter->faults);
@@ -134,9 +138,10 @@ EXPORT_SYMBOL_GPL(lbm_turn_end);
 void lbm_flow_settle(struct lbm_flow *flow, const struct lbm_list *list, bool lasting)
 {
 	lbm_flow_forget(flow);
+	flow->objected = false;
 	if (list->entries->function)
 		lbm_run_filters(flow, list->entries);
-	if (!lasting || flow->outcome != LBM_PASSED)
+	if (!lasting || flow->objected)
 		return;
 	flow->settled = list->generation;
 	if (!list->per_packet->function)

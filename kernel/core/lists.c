@@ -73,6 +73,10 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 			continue;
 		*entry++ = entry_of(filter, dir);
 		list->needs |= per_packet ? needs : LBM_NEED_FLOW;
+		if (!(filter->label.flags & LBM_FILTER_AUDIT)) {
+			list->audits = false;
+			list->audits_packets &= !per_packet;
+		}
 		changes |= (filter->label.wants & LBM_CHANGES) &&
 			   !(filter->label.flags & LBM_FILTER_PURE);
 	}
@@ -110,6 +114,8 @@ static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsi
 		return -ENOMEM;
 	list->generation = policy->generation;
 	list->subsys = subsys;
+	list->audits = true;
+	list->audits_packets = true;
 	per_packet = add_entries(list, list->entries, policy, kind, dir, false);
 	add_entries(list, per_packet, policy, kind, dir, true);
 	list->per_packet = per_packet;

@@ -34,6 +34,7 @@ free_policy:
 static void __exit lbm_exit(void)
 {
 	misc_deregister(&lbm_control_device);
+	lbm_rollback_exit();
 	lbm_keys_exit();
 	kvfree(rcu_access_pointer(lbm_policy));
 }

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Filters that are kernel modules. Each is in the policy from its module's init to its exit. */
-#include <linux/delay.h>
-
 #include "core.h"
-
-#define RETRY_MS 100
 
 static unsigned int call_ingress(const void *run, const struct bpf_insn *argument)
 {
@@ -39,7 +35,8 @@ static int refuse(const char *module_name, int err, const char *why)
 	return err;
 }
 
-int __lbm_native_register(const struct lbm_native *native, const char *module_name)
+int __lbm_native_register(const struct lbm_native *native, struct module *module,
+			  const char *module_name)
 {
 	struct lbm_filter_label label = { .flags = LBM_FILTER_NATIVE };
 	struct lbm_filter *filter;
@@ -55,6 +52,9 @@ int __lbm_native_register(const struct lbm_native *native, const char *module_na
 	strscpy(label.source, module_name);
 
 	guard(mutex)(&lbm_lock);
+	err = lbm_check_changeable();
+	if (err)
+		return refuse(module_name, err, "the policy is locked, or a change is unconfirmed");
 	subsys = lbm_subsys_named(native->subsystem);
 	if (!subsys)
 		return refuse(module_name, -ENODEV, "load its subsystem's module first");
@@ -65,6 +65,7 @@ int __lbm_native_register(const struct lbm_native *native, const char *module_na
 	filter = lbm_filter_create_native(native, subsys, &label);
 	if (IS_ERR(filter))
 		return PTR_ERR(filter);
+	filter->module = module;
 	err = lbm_policy_add(filter);
 	if (err == -EEXIST)
 		return refuse(module_name, err, "a loaded filter has its name; unload that first");
@@ -72,16 +73,15 @@ int __lbm_native_register(const struct lbm_native *native, const char *module_na
 }
 EXPORT_SYMBOL_GPL(__lbm_native_register);
 
-static int try_to_unregister(const struct lbm_native *native)
+static bool is_another(const struct lbm_filter *filter, const void *native)
 {
-	guard(mutex)(&lbm_lock);
-	return lbm_policy_remove(native);
+	return filter->native != native;
 }
 
-/* Only memory can be lacking, and the hooks' code is about to go: there is no giving up. */
 void lbm_native_unregister(const struct lbm_native *native)
 {
-	while (try_to_unregister(native))
-		msleep(RETRY_MS);
+	guard(mutex)(&lbm_lock);
+	lbm_stay_if_locked();
+	lbm_policy_remove(is_another, native);
 }
 EXPORT_SYMBOL_GPL(lbm_native_unregister);

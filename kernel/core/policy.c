@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The policy: one immutable generation of filters, and its replacement. */
+#include <linux/delay.h>
 #include <linux/uaccess.h>
 
 #include "core.h"
+
+#define RETRY_MS 100
 
 struct lbm_policy __rcu *lbm_policy;
 EXPORT_SYMBOL_GPL(lbm_policy);
@@ -54,18 +57,36 @@ static void hold(struct lbm_policy *policy, struct lbm_filter *filter)
 	policy->filters[policy->count++] = filter;
 }
 
+static void hold_those(struct lbm_policy *policy, const struct lbm_policy *from,
+		       lbm_filter_test test, const void *data, bool result)
+{
+	for (unsigned int i = 0; i < from->count; i++)
+		if (test(from->filters[i], data) == result)
+			hold(policy, from->filters[i]);
+}
+
+static bool is_native(const struct lbm_filter *filter, const void *unused)
+{
+	return filter->native;
+}
+
+static bool clash(const struct lbm_filter *a, const struct lbm_filter *b)
+{
+	return a == b || (!a->owner && !b->owner && !strcmp(a->label.name, b->label.name));
+}
+
 /* A filter that is refused stays in @policy, to be freed with it. */
 static int add_filter(struct lbm_policy *policy, struct lbm_filter *filter)
 {
 	hold(policy, filter);
 	for (unsigned int i = 0; i < policy->count - 1; i++)
-		if (!strcmp(policy->filters[i]->label.name, filter->label.name))
+		if (clash(policy->filters[i], filter))
 			return -EEXIST;
 	return policy->count > LBM_MAX_FILTERS ? -E2BIG : 0;
 }
 
 static int add_entry(struct lbm_policy *policy, const struct lbm_policy *old,
-		     const struct lbm_commit_entry __user *from)
+		     const struct lbm_commit_entry __user *from, const struct file *file)
 {
 	struct lbm_commit_entry *entry __free(kfree) = memdup_user(from, sizeof(*entry));
 	struct lbm_filter *filter;
@@ -74,7 +95,7 @@ static int add_entry(struct lbm_policy *policy, const struct lbm_policy *old,
 		return PTR_ERR(entry);
 	if (entry->reserved)
 		return -EINVAL;
-	filter = entry->keep ? kept_filter(old, entry->keep) : lbm_filter_create(entry);
+	filter = entry->keep ? kept_filter(old, entry->keep) : lbm_filter_create(entry, file);
 	return IS_ERR(filter) ? PTR_ERR(filter) : add_filter(policy, filter);
 }
 
@@ -157,14 +178,13 @@ static int install(struct lbm_policy __rcu **slot, struct lbm_policy *policy, in
 }
 
 /* Replaces the programs in @slot, which is &lbm_policy or a trial's, or changes nothing. */
-int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit)
+int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit,
+		      const struct file *file)
 {
 	const struct lbm_commit_entry __user *entries = u64_to_user_ptr(commit->entries);
 	struct lbm_policy *old = policy_in(slot), *policy;
 	int err = 0;
 
-	if (commit->reserved)
-		return -EINVAL;
 	if (commit->count > LBM_MAX_FILTERS)
 		return -E2BIG;
 	if (commit->generation != old->generation)
@@ -173,18 +193,16 @@ int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *c
 	if (!policy)
 		return -ENOMEM;
 
-	for (unsigned int i = 0; i < old->count; i++)
-		if (old->filters[i]->native)
-			hold(policy, old->filters[i]);
+	hold_those(policy, old, is_native, NULL, true);
 	for (unsigned int i = 0; !err && i < commit->count; i++)
-		err = add_entry(policy, old, &entries[i]);
+		err = add_entry(policy, old, &entries[i], file);
 	return install(slot, policy, err);
 }
 
 /* Adds a new filter to the live policy, or destroys it. */
 int lbm_policy_add(struct lbm_filter *filter)
 {
-	struct lbm_policy *old = policy_in(&lbm_policy), *policy = successor_of(old, 1);
+	struct lbm_policy *old = lbm_live_policy(), *policy = successor_of(old, 1);
 
 	if (!policy) {
 		lbm_filter_destroy(filter);
@@ -195,14 +213,33 @@ int lbm_policy_add(struct lbm_filter *filter)
 	return install(&lbm_policy, policy, add_filter(policy, filter));
 }
 
-int lbm_policy_remove(const struct lbm_native *native)
+/* The live policy becomes those of its filters that @keeps names, and @more. */
+int lbm_policy_rewrite(lbm_filter_test keeps, const void *data, struct lbm_filter *const *more,
+		       unsigned int count)
 {
-	struct lbm_policy *old = policy_in(&lbm_policy), *policy = successor_of(old, 0);
+	struct lbm_policy *old = lbm_live_policy(), *policy = successor_of(old, count);
 
 	if (!policy)
 		return -ENOMEM;
-	for (unsigned int i = 0; i < old->count; i++)
-		if (old->filters[i]->native != native)
-			hold(policy, old->filters[i]);
+	hold_those(policy, old, keeps, data, true);
+	for (unsigned int i = 0; i < count; i++)
+		hold(policy, more[i]);
 	return install(&lbm_policy, policy, 0);
+}
+
+/* It has no lists, and the number of the generation that comes next. */
+struct lbm_policy *lbm_policy_copy_without(lbm_filter_test leaves_out)
+{
+	struct lbm_policy *old = lbm_live_policy(), *policy = successor_of(old, 0);
+
+	if (policy)
+		hold_those(policy, old, leaves_out, NULL, false);
+	return policy;
+}
+
+/* For filters whose module or file is about to go. Only memory can be lacking, so this waits. */
+void lbm_policy_remove(lbm_filter_test keeps, const void *data)
+{
+	while (lbm_policy_rewrite(keeps, data, NULL, 0))
+		msleep(RETRY_MS);
 }

@@ -71,6 +71,7 @@ int lbm_report(const struct lbm_policy *policy, struct lbm_query *query)
 	query->generation = policy->generation;
 	query->filter_count = policy->count;
 	query->subsystem_count = 0;
+	lbm_mode_report(query);
 	memset(query->subsystems, 0, sizeof(query->subsystems));
 	lbm_for_each_subsys(subsys)
 		report_subsys(policy, subsys, &query->subsystems[query->subsystem_count++]);

@@ -79,6 +79,8 @@ int lbm_subsys_register(struct lbm_subsys *subsys)
 	int err;
 
 	guard(mutex)(&lbm_lock);
+	if (lbm_check_changeable() == -LBM_REFUSED_LOCKED)
+		return -EPERM;
 	if (lbm_subsys_named(subsys->name))
 		return -EEXIST;
 	slot = ffz(slots_taken);
@@ -116,6 +118,7 @@ EXPORT_SYMBOL_GPL(lbm_subsys_register);
 void lbm_subsys_unregister(struct lbm_subsys *subsys)
 {
 	guard(mutex)(&lbm_lock);
+	lbm_stay_if_locked();
 	__clear_bit(subsys->index, &slots_taken);
 	list_del(&subsys->node);
 }

@@ -30,6 +30,8 @@ struct lbm_list {
 	struct lbm_flow __percpu *anonymous;
 	struct lbm_subsys *subsys;
 	u32 needs;
+	bool audits; /* only: none of its filters may cause a drop */
+	bool audits_packets; /* likewise, of those from @per_packet */
 	const struct lbm_entry *per_packet; /* the first that must see each packet */
 	struct lbm_entry entries[];
 };
@@ -50,6 +52,7 @@ struct lbm_flow {
 	u64 passes; /* the generation that passes it with no program run */
 	u64 settled; /* the generation whose per-flow filters have allowed it */
 	enum lbm_outcome outcome; /* of the current packet, so far */
+	bool objected; /* a filter has, if only in audit, since the flow was last settled */
 };
 
 /**
@@ -72,6 +75,7 @@ struct lbm_path {
 };
 
 extern struct lbm_policy __rcu *lbm_policy;
+extern bool lbm_enforcing;
 DECLARE_PER_CPU(struct lbm_run *, lbm_live_run);
 
 void lbm_turn_end(struct lbm_flow *flow, u32 verdict);
@@ -108,6 +112,12 @@ static __always_inline const struct lbm_list *lbm_policy_list(const struct lbm_p
 				subsys)[dir == LBM_BIND ? LBM_BIND_SLOT : lbm_slot(kind, dir)];
 }
 
+/* The outcome of a packet that cannot be shown to @list's filters. */
+static inline enum lbm_outcome lbm_uninspected(const struct lbm_list *list)
+{
+	return list->audits || !READ_ONCE(lbm_enforcing) ? LBM_PASSED : LBM_UNINSPECTED;
+}
+
 /* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */
 static __always_inline void lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
 {
@@ -132,8 +142,8 @@ static __always_inline void lbm_run_per_packet(const struct lbm_path *path,
 
 	if (likely(path->fill(flow, pkt, dir, list->needs)))
 		lbm_run_filters(flow, first);
-	else
-		flow->outcome = LBM_UNINSPECTED;
+	else if (!list->audits_packets)
+		flow->outcome = lbm_uninspected(list);
 }
 
 static __always_inline int lbm_take_outcome(struct lbm_flow *flow)
@@ -222,7 +232,7 @@ static __always_inline int lbm_filter_in_flow(const struct lbm_path *path, unsig
 	int outcome;
 
 	flow = flow ?: path->create(pkt, dir);
-	outcome = flow ? lbm_inspect(path, list, flow, dir, pkt) : LBM_UNINSPECTED;
+	outcome = flow ? lbm_inspect(path, list, flow, dir, pkt) : lbm_uninspected(list);
 	lbm_read_unlock();
 	return lbm_verdict(path->subsys, outcome);
 }

@@ -28,8 +28,9 @@ struct lbm_native {
 	int (*lbm_egress_hook)(void *pkt);
 };
 
-int __lbm_native_register(const struct lbm_native *native, const char *module_name);
-#define lbm_native_register(native) __lbm_native_register(native, KBUILD_MODNAME)
+int __lbm_native_register(const struct lbm_native *native, struct module *module,
+			  const char *module_name);
+#define lbm_native_register(native) __lbm_native_register(native, THIS_MODULE, KBUILD_MODNAME)
 
 /* Sleeps, and cannot fail. Afterwards neither hook runs. */
 void lbm_native_unregister(const struct lbm_native *native);

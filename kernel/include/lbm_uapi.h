@@ -14,6 +14,10 @@
  * query. From then on the core holds the programs. Native filters come and go
  * with their modules: a commit keeps them all, and must not list them.
  *
+ * With rollback_seconds, a commit is undone after that time, or by LBM_IOC_CONFIRM
+ * with 0, unless LBM_IOC_CONFIRM with 1 comes first. No other is taken meanwhile.
+ * After LBM_IOC_LOCK none is taken until reboot.
+ *
  * A commit returns once each attached device has been judged again for binding.
  * LBM_IOC_PARTS lists those devices and their parts, with the filters' rulings.
  *
@@ -29,19 +33,25 @@
 #include <linux/errno.h>
 #include <linux/ioctl.h>
 
-#define LBM_UAPI_VERSION 2
+#define LBM_UAPI_VERSION 3
 
 #define LBM_MAX_FILTERS 1024
 #define LBM_MAX_SUBSYSTEMS 8
 #define LBM_MAX_CONTEXT 3072
 #define LBM_MAX_TRIAL_PACKET (32 << 20)
 #define LBM_TEXT_SIZE 256
+#define LBM_DIGEST_SIZE 32
+#define LBM_MAX_ROLLBACK_SECONDS 86400
 
 /* Why a program was refused beyond the verifier's own checks, as errno of its load or commit. */
 #define LBM_REFUSED_KFUNC ELIBACC
 #define LBM_REFUSED_VARIABLE ELIBBAD
 #define LBM_REFUSED_LOOP ELOOP
 #define LBM_REFUSED_MAP EMEDIUMTYPE
+
+/* Why no change of the policy is taken. */
+#define LBM_REFUSED_LOCKED EROFS
+#define LBM_REFUSED_UNCONFIRMED EINPROGRESS
 
 enum lbm_outcome {
 	LBM_PASSED = LBM_ALLOW,
@@ -65,6 +75,10 @@ enum lbm_fault {
 #define LBM_FILTER_PURE 1
 /* In reports only: the filter is the kernel module that its source names. */
 #define LBM_FILTER_NATIVE 2
+/* What it would drop or change is only counted. */
+#define LBM_FILTER_AUDIT 4
+/* It goes when the file that committed it is closed, and its name need not be unique. */
+#define LBM_FILTER_TRANSIENT 8
 
 /* What the loader says about a filter, and gets back. */
 struct lbm_filter_label {
@@ -73,6 +87,7 @@ struct lbm_filter_label {
 	char name[LBM_NAME_SIZE];
 	char source[LBM_TEXT_SIZE];
 	char settings[LBM_TEXT_SIZE];
+	__u8 digest[LBM_DIGEST_SIZE];
 };
 
 struct lbm_commit_entry {
@@ -87,7 +102,7 @@ struct lbm_commit {
 	__u64 generation;
 	__u64 entries; /* struct lbm_commit_entry[count] */
 	__u32 count;
-	__u32 reserved;
+	__u32 rollback_seconds;
 };
 
 #define LBM_MAX_REASONS 128
@@ -124,11 +139,17 @@ struct lbm_subsystem_report {
 	char uncovered[LBM_TEXT_SIZE];
 };
 
+#define LBM_MODE_ENFORCING 1
+#define LBM_MODE_LOCKED 2
+
 struct lbm_query {
 	__u64 filters; /* in: struct lbm_filter_report[filter_count] */
 	__u32 filter_count; /* in: room; out: loaded, which may be more */
 	__u32 subsystem_count;
 	__u64 generation;
+	__u64 unconfirmed; /* the generation of a commit that is to be undone, or 0 */
+	__u32 rollback_seconds; /* until then */
+	__u32 mode;
 	struct lbm_subsystem_report subsystems[LBM_MAX_SUBSYSTEMS];
 };
 
@@ -185,6 +206,8 @@ struct lbm_parts_query {
 #define LBM_IOC_BEGIN_TRIAL _IO(LBM_IOC_MAGIC, 3)
 #define LBM_IOC_TRY _IOW(LBM_IOC_MAGIC, 4, struct lbm_try)
 #define LBM_IOC_PARTS _IOWR(LBM_IOC_MAGIC, 5, struct lbm_parts_query)
+#define LBM_IOC_CONFIRM _IO(LBM_IOC_MAGIC, 6)
+#define LBM_IOC_LOCK _IO(LBM_IOC_MAGIC, 7)
 
 static inline _Bool lbm_wants_packets(__u32 wants)
 {

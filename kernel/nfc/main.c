@@ -40,7 +40,7 @@ static enum lbm_outcome inspect(const struct lbm_policy *policy, struct lbm_peer
 	this_cpu_inc(*list->packets);
 	nfc.flow.run.ctx = &nfc.ctx;
 	nfc.flow.run.peer = peer;
-	return peer ? lbm_inspect(&path, list, &nfc.flow, dir, packet) : LBM_UNINSPECTED;
+	return peer ? lbm_inspect(&path, list, &nfc.flow, dir, packet) : lbm_uninspected(list);
 }
 
 int lbm_nfc_filter_pkt(const struct nci_dev *ndev, struct lbm_nfc_packet *packet)

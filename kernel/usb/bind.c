@@ -229,6 +229,25 @@ bool lbm_usb_is_for_refused(const struct urb *urb)
 	       lbm_verdict(&lbm_usb_subsys, LBM_DROPPED);
 }
 
+static void stay_refused(struct usb_interface *interface)
+{
+}
+
+/* A write to sysfs must not overrule the policy, least of all a locked one. */
+void lbm_usb_on_authorize(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			  struct ftrace_regs *regs)
+{
+	struct usb_interface *interface = lbm_hook_arg(regs, 0);
+	struct lbm_usb_device *device = lbm_usb_device_find(interface_to_usbdev(interface));
+
+	if (!device)
+		return;
+	guard(spinlock_irqsave)(&device->peer.lock);
+	for_each_interface(device, i)
+		if (device->interfaces[i] == interface && (READ_ONCE(device->refused) & BIT(i)))
+			lbm_hook_redirect(regs, stay_refused);
+}
+
 /* The USB core configures a device only once. We try again under the next policy. */
 void lbm_usb_note_lost_request(const struct urb *urb)
 {

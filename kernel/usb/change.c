@@ -48,7 +48,7 @@ enum lbm_outcome lbm_usb_change(struct lbm_flow *flow, const u8 *head, u32 size)
 		return LBM_UNINSPECTED;
 	write_head(urb, head, size);
 	if (is_command_without_data(&flow->run))
-		usb->awaits_no_data = flow->settled;
+		usb->awaits_no_data = rcu_dereference_sched(lbm_policy)->generation;
 	return LBM_CHANGED;
 }
 

@@ -135,7 +135,7 @@ static void on_unlink(unsigned long ip, unsigned long parent_ip, struct ftrace_o
 	lbm_usb_unlink_held(lbm_hook_arg(regs, 0), (long)lbm_hook_arg(regs, 1));
 }
 
-enum { FLUSH, UNLINK, GIVEBACK, SUBMIT, HOOK_COUNT };
+enum { FLUSH, UNLINK, GIVEBACK, SUBMIT, AUTHORIZE, HOOK_COUNT };
 
 static struct lbm_hook hooks[HOOK_COUNT];
 
@@ -163,6 +163,8 @@ static struct lbm_hook hooks[HOOK_COUNT] = {
 	[UNLINK] = { USBCORE("usb_hcd_unlink_urb"), on_unlink },
 	[GIVEBACK] = { USBCORE("__usb_hcd_giveback_urb"), on_giveback, .redirects = true },
 	[SUBMIT] = { USBCORE("usb_hcd_submit_urb"), on_submit, .redirects = true },
+	[AUTHORIZE] = { USBCORE("usb_authorize_interface"), lbm_usb_on_authorize,
+			.redirects = true },
 };
 
 int lbm_usb_arm(void)

@@ -96,6 +96,8 @@ const struct usb_interface_descriptor *lbm_usb_default_setting(
 	const struct usb_interface *interface);
 void lbm_usb_bind(struct lbm_usb_device *device);
 void lbm_usb_rebind(void);
+void lbm_usb_on_authorize(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			  struct ftrace_regs *regs);
 void lbm_usb_bindings_free(struct lbm_usb_device *device);
 bool lbm_usb_is_for_refused(const struct urb *urb);
 void lbm_usb_note_lost_request(const struct urb *urb);

@@ -8,7 +8,7 @@
 /* What marks a URB as one of usbfs. */
 usb_complete_t lbm_usb_usbfs_complete;
 
-/* No verdict depends on the bytes of a write unless a filter reads them. */
+/* No verdict depends on the bytes of a write unless a filter reads them, nor on any in audit. */
 bool lbm_usb_wants_copy(const struct urb *urb)
 {
 	unsigned int dir = urb->transfer_flags & URB_DIR_IN ? LBM_RX : LBM_TX;
@@ -17,7 +17,8 @@ bool lbm_usb_wants_copy(const struct urb *urb)
 	guard(rcu)();
 	list = lbm_policy_list(rcu_dereference(lbm_policy), &lbm_usb_subsys, lbm_usb_kind(urb),
 			       dir);
-	return list && (dir == LBM_RX || (list->needs & LBM_USB_NEED_PAYLOAD));
+	return list && lbm_uninspected(list) &&
+	       (dir == LBM_RX || (list->needs & LBM_USB_NEED_PAYLOAD));
 }
 
 /* Runs in place of usb_hcd_submit_urb(), with a reference to this module. */

@@ -61,7 +61,7 @@ int command_status(int argc, char **argv)
 					       "dropped", "uninspected", NULL };
 	bool json = wants_json(argc, argv, 0, usage);
 	struct lbm_snapshot *snapshot = take_snapshot();
-	uint64_t generation = lbm_snapshot_generation(snapshot);
+	uint64_t generation = lbm_snapshot_policy(snapshot)->generation;
 	const struct lbm_subsystem_status *subsystem;
 	json_t *rows = need(json_array());
 

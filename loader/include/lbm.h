@@ -45,6 +45,18 @@ int lbm_object_set(struct lbm_object *object, const char *name, const char *valu
 int lbm_object_set_table(struct lbm_object *object, const char *name, const void *bytes,
 			 size_t size);
 
+/* Its filters are to run and count, but drop and change nothing. */
+void lbm_object_set_audit(struct lbm_object *object, bool audit);
+
+/*
+ * Its filters are to go when the struct lbm_kernel that loads them is closed, or
+ * the process dies. They replace no other filter, and none replaces them.
+ */
+void lbm_object_set_transient(struct lbm_object *object, bool transient);
+
+/* An object loads once. This is another with the same settings, and maps of its own. */
+int lbm_object_copy(const struct lbm_object *object, struct lbm_object **copy);
+
 /* The comment that opens its source, with a line for each paragraph, or "". */
 const char *lbm_object_about(const struct lbm_object *object);
 
@@ -71,6 +83,36 @@ void lbm_kernel_close(struct lbm_kernel *kernel);
 int lbm_kernel_change(struct lbm_kernel *kernel, struct lbm_object *const *load, size_t load_count,
 		      const char *const *unload, size_t unload_count);
 
+/*
+ * Likewise, but unloads all else, save native and transient filters. An object
+ * that is loaded just so already is left, with its counters, maps and state.
+ */
+int lbm_kernel_replace(struct lbm_kernel *kernel, struct lbm_object *const *load, size_t count);
+
+/*
+ * The kernel is to undo the next change after @seconds, unless any process calls
+ * lbm_kernel_confirm() first. Until then, other changes fail with -EINPROGRESS.
+ */
+void lbm_kernel_set_rollback(struct lbm_kernel *kernel, unsigned int seconds);
+
+/* Keeps that change, or undoes it now. -ESRCH if none is waiting. */
+int lbm_kernel_confirm(struct lbm_kernel *kernel, bool keep);
+
+/* Until reboot, each change then fails with -EROFS. */
+int lbm_kernel_lock(struct lbm_kernel *kernel);
+
+/*
+ * From now on @kernel is an empty policy of its own, which no real packet meets.
+ * lbm_kernel_try() shows it one, in the format of the running module's packet.h.
+ * Packets of one @peer share their state. A changed packet is written back.
+ */
+int lbm_kernel_begin_trial(struct lbm_kernel *kernel);
+
+enum lbm_tried { LBM_TRIED_PASSED, LBM_TRIED_DROPPED, LBM_TRIED_UNINSPECTED, LBM_TRIED_CHANGED };
+
+int lbm_kernel_try(struct lbm_kernel *kernel, const char *subsystem, uint64_t peer, void *packet,
+		   size_t size, enum lbm_tried *outcome);
+
 /* The policy and its counters at one moment. It owns what its functions return. */
 struct lbm_snapshot;
 
@@ -89,6 +131,8 @@ struct lbm_filter_status {
 	bool native; /* it is the kernel module that @source names, and goes only with that */
 	bool changes; /* it may change packets' bytes */
 	uint64_t changed; /* packets that it asked to change */
+	bool audit; /* so its drops and changes were only counted */
+	bool transient;
 };
 
 struct lbm_subsystem_status {
@@ -103,8 +147,18 @@ struct lbm_subsystem_status {
 int lbm_kernel_snapshot(struct lbm_kernel *kernel, struct lbm_snapshot **snapshot);
 void lbm_snapshot_free(struct lbm_snapshot *snapshot);
 
-/* Counts the changes since lbm.ko was loaded. */
-uint64_t lbm_snapshot_generation(const struct lbm_snapshot *snapshot);
+struct lbm_policy_status {
+	uint64_t generation; /* counts the changes since lbm.ko was loaded */
+	bool enforcing; /* or else every filter only audits */
+	bool locked;
+	uint64_t unconfirmed; /* the generation of a change that is to be undone, or 0 */
+	unsigned int rollback_seconds; /* until then */
+};
+
+const struct lbm_policy_status *lbm_snapshot_policy(const struct lbm_snapshot *snapshot);
+
+/* Whether loading @object would change nothing: the same code, settings and mode are loaded. */
+bool lbm_snapshot_has(const struct lbm_snapshot *snapshot, struct lbm_object *object);
 
 /* NULL past the last. */
 const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *snapshot,
@@ -139,6 +193,8 @@ void lbm_parts_free(struct lbm_parts *parts);
 bool lbm_parts_status(const struct lbm_parts *parts, size_t index, struct lbm_part_status *status);
 bool lbm_parts_ruling(const struct lbm_parts *parts, size_t part, size_t index,
 		      struct lbm_ruling_status *ruling);
+/* The part's whole context, in the running module's layout; NULL past the last. */
+const void *lbm_parts_context(const struct lbm_parts *parts, size_t index);
 /* A field such as "usb.idVendor", as filters see it; NULL if the module has no such field. */
 const void *lbm_parts_field(const struct lbm_parts *parts, size_t index, const char *name,
 			    size_t *size);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs filters in the modules, as a trial policy that no real packet meets. */
 #include <sched.h>
-#include <sys/ioctl.h>
 
 #include "replay.h"
 
@@ -44,8 +43,7 @@ static void start(struct replay *replay)
 	struct lbm_layouts layouts = {};
 
 	check(lbm_kernel_open(&kernel), false);
-	if (ioctl(kernel->fd, LBM_IOC_BEGIN_TRIAL))
-		die("cannot begin a trial: %s", strerror(errno));
+	check(lbm_kernel_begin_trial(kernel), false);
 	for (size_t i = 0; i < replay->filter_count; i++)
 		check_layout(&layouts, replay->filters[i].subsystem->name);
 	lbm_layouts_free(&layouts);
@@ -86,23 +84,19 @@ static void read_changes(struct packet *packet, const GByteArray *bytes)
 static void judge(struct replay *replay, struct packet *packet)
 {
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
-	struct lbm_try request = { .peer = packet->run.peer->number };
-	int outcome;
+	enum lbm_tried outcome;
 
 	packet->subsystem->serialize(packet, bytes);
-	request.packet = (uintptr_t)bytes->data;
-	request.size = bytes->len;
-	g_strlcpy(request.subsystem, packet->subsystem->name, sizeof(request.subsystem));
-	outcome = ioctl(kernel->fd, LBM_IOC_TRY, &request);
-	if (outcome < 0)
-		die("the kernel did not take a packet: %s", strerror(errno));
+	check(lbm_kernel_try(kernel, packet->subsystem->name, packet->run.peer->number, bytes->data,
+			     bytes->len, &outcome),
+	      false);
 
 	for (size_t i = 0; i < replay->filter_count; i++)
-		replay->filters[i].verdict = outcome == LBM_UNINSPECTED ? VERDICT_UNKNOWN :
-									  VERDICT_ALLOW;
-	if (outcome == LBM_DROPPED)
+		replay->filters[i].verdict = outcome == LBM_TRIED_UNINSPECTED ? VERDICT_UNKNOWN :
+										VERDICT_ALLOW;
+	if (outcome == LBM_TRIED_DROPPED)
 		read_verdicts(replay);
-	if (outcome == LBM_CHANGED)
+	if (outcome == LBM_TRIED_CHANGED)
 		read_changes(packet, bytes);
 }
 
