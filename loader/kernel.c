@@ -20,7 +20,7 @@ static int explain_open(int code)
 
 int lbm_kernel_open(struct lbm_kernel **result)
 {
-	struct lbm_kernel *kernel = malloc(sizeof(*kernel));
+	struct lbm_kernel *kernel = calloc(1, sizeof(*kernel));
 	int version, err = 0;
 
 	if (!kernel)
