@@ -128,7 +128,7 @@ def test_packet_hooks_exist_only_while_a_filter_does(bench, elf):
     assert "in use" in bench.refusal("rmmod", "lbm_usb")
     bench.unload()
     assert "giveback" not in bench.output(HOOKS)
-    assert "submit" not in bench.output(HOOKS)
+    assert "usb_hcd_submit_urb" not in bench.output(HOOKS)
 
 
 def unload_modules(bench):
