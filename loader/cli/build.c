@@ -11,12 +11,14 @@ static const char usage[] =
 	"usage: lbm build FILTER -o OUT\n\n"
 	"Compiles a filter to an ELF file that loads on any host with LBM, with no\n"
 	"compiler there. The file includes the filter's source, for `lbm replay`.\n\n"
-	"  -o, --output OUT  the file to write\n" COMPILE_HELP;
+	"  -o, --output OUT  the file to write\n"
+	"  --bcc             include <lbm/bcc.h> first, as the Python package does\n" COMPILE_HELP;
 
 int command_build(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
+		{ "bcc", no_argument, NULL, 'b' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -31,6 +33,8 @@ int command_build(int argc, char **argv)
 	       -1) {
 		if (option == 'o')
 			path = optarg;
+		else if (option == 'b')
+			filters.compile.bcc = true;
 		else
 			filters_option(&filters, option, usage);
 	}

@@ -5,12 +5,14 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "about.h"
+#include "cache.h"
+#include "inputs.h"
 #include "rules.h"
+#include "scratch.h"
 #include "tool.h"
 
 /* Both builds must give C's loose ends one meaning, or their verdicts could differ. */
@@ -35,37 +37,117 @@ void words_add(struct words *words, const char *word)
 	words->items[words->count] = NULL;
 }
 
+void words_free(struct words *words)
+{
+	for (size_t i = 0; i < words->count; i++)
+		free((char *)words->items[i]);
+	free(words->items);
+}
+
 static void words_add_all(struct words *words, const char *const *more)
 {
 	while (more && *more)
 		words_add(words, *more++);
 }
 
-/* clang and the linker inherit it, and reach it under /proc/self/fd. */
-static int scratch_file(void)
-{
-	int fd = memfd_create("lbm", 0);
+/* One output, from the cache or from clang. */
+struct build {
+	struct cache *cache;
+	struct words flags; /* for each run of clang */
+	int output;
+	int messages;
+	int depfile;
+};
 
-	if (fd < 0)
-		die("cannot make a scratch file: %s", strerror(errno));
-	return fd;
+static const char *clang_program(void)
+{
+	return getenv("LBM_CLANG") ?: LBM_CLANG;
 }
 
-static int scratch_copy(const void *bytes, size_t size)
+static struct build build_begin(const char *kind)
 {
-	int fd = scratch_file();
+	struct build build = { cache_open(), {}, scratch_file(), scratch_file(), scratch_file() };
 
-	if (pwrite(fd, bytes, size, 0) != (ssize_t)size)
-		die("cannot write a scratch file: %s", strerror(errno));
-	return fd;
+	cache_add_words(build.cache, (const char *[]){ kind, NULL });
+	cache_add_program(build.cache, clang_program());
+	if (isatty(STDERR_FILENO) && !getenv("NO_COLOR"))
+		words_add(&build.flags, "-fcolor-diagnostics");
+	return build;
 }
 
-static char *path_of(int fd)
+static bool build_is_cached(const struct build *build)
 {
-	return text_of("/proc/self/fd/%d", fd);
+	cache_add_words(build->cache, build->flags.items);
+	return cache_fetch(build->cache, build->output, build->messages);
 }
 
-static pid_t start(const char *const *command, int input, int output, const char *remedy)
+static void build_keep(const struct build *build, const struct words *folders)
+{
+	struct words inputs = inputs_read(build->depfile, folders ?: &(struct words){});
+
+	cache_store(build->cache, &inputs, build->output, build->messages);
+	words_free(&inputs);
+}
+
+/* bcc rewrites map.method(...) before it compiles. <lbm/bcc.h> has a call for each. */
+static void explain_bcc_methods(const char *messages)
+{
+	static const char *const methods[][2] = {
+		{ "increment", "key" },
+		{ "atomic_increment", "key" },
+		{ "lookup", "&key" },
+		{ "lookup_or_try_init", "&key, &zero" },
+		{ "update", "&key, &value" },
+		{ "insert", "&key, &value" },
+		{ "delete", "&key" },
+		{ "ringbuf_output", "&event, sizeof(event), 0" },
+		{ "ringbuf_reserve", "size" },
+		{ "ringbuf_submit", "event, 0" },
+		{ "ringbuf_discard", "event, 0" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
+		const char *method = methods[i][0], *arguments = methods[i][1];
+		char *sign = text_of("no member named '%s' in 'struct lbm_bcc_", method);
+		const char *map = strstr(messages, sign);
+
+		if (map) {
+			int length = (int)strcspn(map += strlen(sign), "'");
+
+			complain("C has no methods: for %.*s.%s(%s), write map_%s(%.*s, %s)", length,
+				 map, method, arguments, method, length, map, arguments);
+		}
+		free(sign);
+	}
+}
+
+static void show_messages(const struct build *build)
+{
+	char *messages = need(read_all(build->messages, &(size_t){ 0 }));
+
+	fputs(messages, stderr);
+	explain_bcc_methods(messages);
+	free(messages);
+}
+
+static _Noreturn void die_of_build(const struct build *build, const char *name)
+{
+	show_messages(build);
+	die("%s does not compile", name);
+}
+
+static int build_end(struct build *build)
+{
+	show_messages(build);
+	cache_close(build->cache);
+	close(build->messages);
+	close(build->depfile);
+	free(build->flags.items);
+	return build->output;
+}
+
+static pid_t start(const struct build *build, const char *const *command, int input, int output,
+		   const char *remedy)
 {
 	posix_spawn_file_actions_t actions;
 	pid_t child;
@@ -74,6 +156,7 @@ static pid_t start(const char *const *command, int input, int output, const char
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, build->messages, STDERR_FILENO);
 	err = posix_spawnp(&child, *command, &actions, NULL, (char **)command, environ);
 	if (err)
 		die("cannot run %s: %s; %s", *command, strerror(err), remedy);
@@ -88,33 +171,42 @@ static bool succeeds(pid_t child)
 	return waitpid(child, &status, 0) == child && !status;
 }
 
-static pid_t start_clang(const char *const *flags, const struct words *more, int input, int output)
+static pid_t start_clang(const struct build *build, const char *const *flags, int input, int output)
 {
-	const char *clang = getenv("LBM_CLANG") ?: LBM_CLANG;
-	char *headers = own_path("include");
+	char *headers = own_path("include"), *depfile = scratch_path(build->depfile);
 	struct words command = {};
 	pid_t child;
 
-	words_add_all(&command, (const char *[]){ clang, "-isystem", headers, "-xc", NULL });
+	words_add_all(&command, (const char *[]){ clang_program(), "-isystem", headers, "-xc", "-MD",
+						  "-MT", "output", "-MF", depfile, NULL });
 	words_add_all(&command, common_flags);
-	words_add_all(&command, more ? more->items : NULL);
+	words_add_all(&command, build->flags.items);
 	words_add_all(&command, flags);
-	child = start(command.items, input, output,
+	child = start(build, command.items, input, output,
 		      "install clang 19 or later, or name it in LBM_CLANG");
 	free(command.items);
+	free(depfile);
 	free(headers);
 	return child;
 }
+
+/* A filter's C: a file, or "-" and the text in @fd. */
+struct input {
+	const char *name;
+	const char *argument;
+	int fd;
+};
 
 /*
  * The file with its own headers written in, and LBM's still to be included:
  * a later release's replay then builds it against that release's contexts.
  */
-static int gather_source(const char *input, const struct compile_options *options,
-			 const struct words *flags)
+static int gather_source(const struct build *build, const struct input *input,
+			 const struct compile_options *options)
 {
-	const char *gather[] = { "-E",	"-P", "-fdirectives-only", "-fkeep-system-includes", "-w",
-				 input, NULL };
+	const char *gather[] = {
+		"-E", "-P", "-fdirectives-only", "-fkeep-system-includes", "-w", input->argument, NULL
+	};
 	int source = scratch_file();
 
 	for (size_t i = 0; i < options->defines.count; i++) {
@@ -124,67 +216,131 @@ static int gather_source(const char *input, const struct compile_options *option
 		dprintf(source, "#define %.*s %s\n", length, define,
 			define[length] ? define + length + 1 : "1");
 	}
-	if (!succeeds(start_clang(gather, flags, STDIN_FILENO, source)))
-		die("%s does not compile", input);
+	if (!succeeds(start_clang(build, gather, input->fd, source)))
+		die_of_build(build, input->name);
 	return source;
 }
 
 /* @source is what the ELF is to carry. */
-static pid_t start_bpf(const char *input, int source, const struct words *flags, int elf)
+static pid_t start_bpf(const struct build *build, const struct input *input, int source)
 {
-	char *embed = text_of("-DLBM_SOURCE_FILE=\"/proc/self/fd/%d\"", source);
-	pid_t child = start_clang((const char *[]){ "--target=bpf", "-g", "-Wall",
-						    "-Werror=return-type", "-Werror=uninitialized",
-						    embed, "-c", input, "-o", "-", NULL },
-				  flags, STDIN_FILENO, elf);
+	char *embed = text_of("-DLBM_SOURCE_FILE=\"" SCRATCH_FOLDER "/%d\"", source);
+	pid_t child = start_clang(build,
+				  (const char *[]){ "--target=bpf", "-g", "-Werror=return-type",
+						    "-Werror=uninitialized", embed, "-c",
+						    input->argument, "-o", "-", NULL },
+				  input->fd, build->output);
 
 	free(embed);
 	return child;
 }
 
-int compile_filter(const char *path, const struct compile_options *options)
+static void add_options(struct build *build, const struct compile_options *options)
 {
-	/* Neither an option nor a response file. */
-	char *input = text_of("%s%s", strchr("-@", *path) ? "./" : "", path), *embed_about;
-	int elf = scratch_file(), about = scratch_file(), source;
-	struct words flags = {};
-
+	words_add(&build->flags, "-Wall");
+	words_add_all(&build->flags, options->warnings.items);
 	for (size_t i = 0; i < options->includes.count; i++)
-		words_add_all(&flags, (const char *[]){ "-I", options->includes.items[i], NULL });
-	for (size_t i = 0; i < options->defines.count; i++)
-		words_add_all(&flags, (const char *[]){ "-D", options->defines.items[i], NULL });
-	source = gather_source(input, options, &flags);
+		words_add_all(&build->flags,
+			      (const char *[]){ "-I", options->includes.items[i], NULL });
+	for (size_t i = 0; i < options->defines.count; i++) {
+		const char *define = options->defines.items[i];
+
+		words_add_all(&build->flags, (const char *[]){ "-D", define, NULL });
+		cache_add_source(build->cache, define, strlen(define));
+	}
+	if (options->bcc)
+		words_add_all(&build->flags, (const char *[]){ "-include", "lbm/bcc.h", NULL });
+}
+
+static int build_filter(struct build *build, const struct input *input, const char *path,
+			const struct compile_options *options)
+{
+	char *embed_about;
+	int source, about;
+
+	add_options(build, options);
+	if (build_is_cached(build))
+		return build_end(build);
+	source = gather_source(build, input, options);
+	about = scratch_file();
 	write_opening_comment(about, path);
-	embed_about = text_of("-DLBM_ABOUT_FILE=\"/proc/self/fd/%d\"", about);
-	words_add_all(&flags, (const char *[]){ "-mcpu=v3", embed_about, NULL });
-	if (!succeeds(start_bpf(input, source, &flags, elf)))
-		die("%s does not compile", path);
+	embed_about = text_of("-DLBM_ABOUT_FILE=\"" SCRATCH_FOLDER "/%d\"", about);
+	words_add_all(&build->flags, (const char *[]){ "-mcpu=v3", embed_about, NULL });
+	if (input->fd != STDIN_FILENO) {
+		lseek(input->fd, 0, SEEK_SET);
+		/* There is no file from which BTF could take the lines that a refusal shows. */
+		words_add(&build->flags, "-gembed-source");
+	}
+	if (!succeeds(start_bpf(build, input, source)))
+		die_of_build(build, input->name);
+	build_keep(build, &options->includes);
 	close(source);
 	close(about);
 	free(embed_about);
-	free(flags.items);
-	free(input);
+	return build_end(build);
+}
+
+int compile_filter(const char *path, const struct compile_options *options)
+{
+	/* Neither an option nor a response file. */
+	char *argument = text_of("%s%s", strchr("-@", *path) ? "./" : "", path);
+	struct build build = build_begin("file");
+	int elf;
+
+	cache_add_words(build.cache, (const char *[]){ argument, NULL });
+	elf = build_filter(&build, &(struct input){ path, argument, STDIN_FILENO }, path, options);
+	free(argument);
+	return elf;
+}
+
+int compile_text(const char *name, const char *text, size_t size,
+		 const struct compile_options *options)
+{
+	struct build build = build_begin("text");
+	struct input input = { name, "-", scratch_copy(text, size) };
+	char *path = scratch_path(input.fd);
+	int elf;
+
+	cache_add_source(build.cache, text, size);
+	elf = build_filter(&build, &input, path, options);
+	close(input.fd);
+	free(path);
 	return elf;
 }
 
 /* To link as well, clang would start itself a second time, and starting is most of its cost. */
-static int build_native(const char *name, const void *source, size_t size)
+static bool compile_and_link(const struct build *build, const void *source, size_t size)
 {
 	static const char *const flags[] = { "-w", "-fPIC", "-c", "-", "-o", "-", NULL };
-	int input = scratch_copy(source, size), object = scratch_file(), library = scratch_file();
-	char *from = path_of(object), *to = path_of(library);
+	int input = scratch_copy(source, size), object = scratch_file();
+	char *from = scratch_path(object), *to = scratch_path(build->output);
 	const char *link[] = { LBM_LINKER, "-shared", "-Bsymbolic", from, "-o", to, NULL };
+	bool built = succeeds(start_clang(build, flags, input, object)) &&
+		     succeeds(start(build, link, STDIN_FILENO, STDOUT_FILENO, "install binutils"));
 
-	if (!succeeds(start_clang(flags, NULL, input, object)) ||
-	    !succeeds(start(link, STDIN_FILENO, STDOUT_FILENO, "install binutils")))
-		die("%s does not compile for this machine, as replay needs; "
-		    "--kernel replays the BPF program instead",
-		    name);
 	close(input);
 	close(object);
 	free(from);
 	free(to);
-	return library;
+	return built;
+}
+
+static int build_native(const char *name, const void *source, size_t size)
+{
+	struct build build = build_begin("native");
+
+	cache_add_program(build.cache, LBM_LINKER);
+	cache_add_source(build.cache, source, size);
+	if (build_is_cached(&build))
+		return build_end(&build);
+	if (!compile_and_link(&build, source, size)) {
+		show_messages(&build);
+		die("%s does not compile for this machine, as replay needs; "
+		    "--kernel replays the BPF program instead",
+		    name);
+	}
+	build_keep(&build, NULL);
+	return build_end(&build);
 }
 
 /* Made beside the BPF build, and kept until compile_native() is asked for the same source. */
@@ -220,27 +376,36 @@ int compile_native(const char *name, const void *source, size_t size)
 }
 
 /* Their C includes only LBM's headers, so there is nothing to gather. */
+static void build_rules(const struct build *build, const char *name, const char *text, size_t size)
+{
+	int source = scratch_copy(text, size);
+	char *path = scratch_path(source);
+	pid_t clang = start_bpf(build, &(struct input){ name, path, STDIN_FILENO }, source);
+
+	if (native_expected)
+		build_early(name, text, size);
+	if (!succeeds(clang))
+		die_of_build(build, name);
+	build_keep(build, NULL);
+	close(source);
+	free(path);
+}
+
 int compile_rules(const struct ruleset *rules, const char *name, bool every_packet)
 {
-	const struct words long_jumps = { (const char *[]){ "-mcpu=v4", NULL }, 1 };
-	int elf = scratch_file(), source;
-	char *text, *path;
+	struct build build = build_begin("rules");
+	char *text;
 	size_t size;
 	FILE *out = need(open_memstream(&text, &size));
-	pid_t clang;
 
 	rules_write_c(out, rules, name, every_packet);
 	if (fclose(out))
 		die("cannot write %s as C: %s", rules->path, strerror(errno));
-	source = scratch_copy(text, size);
-	path = path_of(source);
-	clang = start_bpf(path, source, &long_jumps, elf);
-	if (native_expected)
-		build_early(rules->path, text, size);
-	if (!succeeds(clang))
-		die("%s does not compile", rules->path);
-	close(source);
-	free(path);
+	/* v4 has long jumps. */
+	words_add_all(&build.flags, (const char *[]){ "-Wall", "-mcpu=v4", NULL });
+	cache_add_source(build.cache, text, size);
+	if (!build_is_cached(&build))
+		build_rules(&build, rules->path, text, size);
 	free(text);
-	return elf;
+	return build_end(&build);
 }

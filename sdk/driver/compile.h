@@ -13,14 +13,20 @@ struct words {
 };
 
 void words_add(struct words *words, const char *word);
+/* And each word in it. */
+void words_free(struct words *words);
 
 struct compile_options {
 	struct words includes;
 	struct words defines;
+	struct words warnings; /* such as -Wno-unused */
+	bool bcc; /* <lbm/bcc.h> comes first */
 };
 
 /* From a filter's C file to its ELF, which has the source inside. */
 int compile_filter(const char *path, const struct compile_options *options);
+int compile_text(const char *name, const char *text, size_t size,
+		 const struct compile_options *options);
 
 struct ruleset;
 

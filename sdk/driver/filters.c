@@ -18,6 +18,7 @@
 #include "tool.h"
 
 #define MAX_SOURCE_SIZE (16 << 20)
+#define STANDARD_INPUT "<stdin>"
 
 void check(int result, bool verbose)
 {
@@ -45,6 +46,12 @@ void filters_option(struct filters *filters, int option, const char *usage)
 		break;
 	case 'D':
 		words_add(&filters->compile.defines, optarg);
+		break;
+	case 'W':
+		/* -Wp, and its kin pass any option on. */
+		if (strchr(optarg, ','))
+			die_of_usage(usage, "-W takes the name of a warning, not \"%s\"", optarg);
+		words_add(&filters->compile.warnings, text_of("-W%s", optarg));
 		break;
 	case 'e':
 		words_add(&filters->expressions, optarg);
@@ -94,6 +101,13 @@ static char *name_of_rules(const char *path)
 	return lossy ? text_of("%s_%08x", name, short_hash(file)) : name;
 }
 
+static void check_source_size(const char *name, size_t size)
+{
+	if (size > MAX_SOURCE_SIZE)
+		die("%s is too large for a filter's source: the limit is %d MiB", name,
+		    MAX_SOURCE_SIZE >> 20);
+}
+
 static int open_file(const char *path, const struct filters *filters)
 {
 	const char *suffix = strrchr(path, '.');
@@ -111,9 +125,7 @@ static int open_file(const char *path, const struct filters *filters)
 	if (!suffix || strcasecmp(suffix, ".c") != 0 || !S_ISREG(status.st_mode))
 		return fd;
 	close(fd);
-	if (status.st_size > MAX_SOURCE_SIZE)
-		die("%s is too large for a filter's source: the limit is %d MiB", path,
-		    MAX_SOURCE_SIZE >> 20);
+	check_source_size(path, status.st_size);
 	return compile_filter(path, &filters->compile);
 }
 
@@ -144,11 +156,27 @@ static int add_devices(struct filters *filters, int pack, const char *source,
 	return pack;
 }
 
+static int compile_standard_input(const struct filters *filters)
+{
+	char *text = need(malloc(MAX_SOURCE_SIZE + 1));
+	size_t size = fread(text, 1, MAX_SOURCE_SIZE + 1, stdin);
+	int elf;
+
+	if (ferror(stdin))
+		die("cannot read " STANDARD_INPUT ": %s", strerror(errno));
+	check_source_size(STANDARD_INPUT, size);
+	elf = compile_text(STANDARD_INPUT, text, size, &filters->compile);
+	free(text);
+	return elf;
+}
+
 int filters_add(struct filters *filters, const char *argument)
 {
 	int pack = open_pack(argument);
 	struct stat status;
 
+	if (!strcmp(argument, "-"))
+		return add_object(filters, compile_standard_input(filters), STANDARD_INPUT, false);
 	if (!strcmp(argument, DEVICES_PACK))
 		return add_devices(filters, pack, argument, device_policy_read(NULL, NULL, 0));
 	if (pack < 0 && !stat(argument, &status) && S_ISDIR(status.st_mode))
@@ -221,4 +249,5 @@ void filters_close(struct filters *filters)
 	free(filters->expressions.items);
 	free(filters->compile.includes.items);
 	free(filters->compile.defines.items);
+	words_free(&filters->compile.warnings);
 }

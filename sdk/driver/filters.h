@@ -8,11 +8,12 @@
 
 #include "compile.h"
 
-#define COMPILE_SHORT_OPTIONS "D:I:e:"
+#define COMPILE_SHORT_OPTIONS "D:I:W:e:"
 #define COMPILE_HELP                                                       \
 	"  -e EXPRESSION     a FILTER that drops the packets that match\n" \
 	"  -I FOLDER         look for a C file's headers there\n"          \
-	"  -D NAME[=VALUE]   define a macro for a C file\n"
+	"  -D NAME[=VALUE]   define a macro for a C file\n" \
+	"  -WWARNING         as clang's, such as -Werror or -Wno-unused\n"
 
 #define FILTER_SHORT_OPTIONS COMPILE_SHORT_OPTIONS "v"
 #define FILTER_LONG_OPTIONS \
