@@ -19,6 +19,8 @@
 #include <lbm/target_native.h>
 #endif
 
+#include <lbm/printk.h>
+
 /*
  * LBM_FILTER(subsystem, name, wants) { ... }
  *
@@ -233,6 +235,24 @@ static __always_inline bool lbm_loop_next(struct bpf_iter_lbm *iterator, __u32 *
 		__uint(type, BPF_MAP_TYPE_RINGBUF); \
 		__uint(max_entries, bytes);         \
 	} name SEC(".maps")
+
+/* Tells readers, such as Python, the type of a ring buffer's events. The next two do so too. */
+#define LBM_EVENT_TYPE(ring, type) \
+	static __typeof__(type) *lbm_event_of_##ring __attribute__((used)) SEC(LBM_SECTION_EVENTS)
+
+/* Sends a copy of *@event. Negative if the ring buffer is full. */
+#define lbm_output(ring, event)                                        \
+	({                                                             \
+		LBM_EVENT_TYPE(ring, *(event));                        \
+		bpf_ringbuf_output(&ring, event, sizeof(*(event)), 0); \
+	})
+
+/* Room for an event, or NULL. It must reach bpf_ringbuf_submit() or bpf_ringbuf_discard(). */
+#define lbm_reserve(ring, type)                                      \
+	({                                                           \
+		LBM_EVENT_TYPE(ring, type);                          \
+		(type *)bpf_ringbuf_reserve(&ring, sizeof(type), 0); \
+	})
 
 /* Generated: each subsystem's context, and its own header. */
 #include <lbm/contexts.h>

@@ -73,13 +73,25 @@ struct lbm_table {
 	__u32 *size; /* in the object's read-only data; 0 until it is set */
 };
 
+struct lbm_names {
+	char **items;
+	size_t count;
+};
+
+struct lbm_description {
+	struct lbm_filter_info info;
+	struct lbm_names fields;
+	struct lbm_names helpers;
+};
+
 struct lbm_object {
 	char *source;
 	bool replaces_source;
 	void *image;
 	Elf *elf;
 	struct bpf_object *bpf;
-	bool loaded;
+	bool loaded; /* or tried, as libbpf allows one attempt */
+	bool verified;
 	bool for_capture; /* so this machine's devices say nothing about its parameters */
 	struct lbm_filter_record *filters;
 	size_t filter_count;
@@ -87,6 +99,11 @@ struct lbm_object {
 	size_t param_count;
 	struct lbm_table *tables;
 	size_t table_count;
+	struct lbm_map_info *maps;
+	size_t map_count;
+	struct lbm_type *types; /* by BTF id, filled as needed */
+	size_t type_count;
+	struct lbm_description *descriptions; /* one for each filter, filled as needed */
 	char *verifier_log;
 };
 
@@ -149,7 +166,20 @@ extern const struct lbm_notation lbm_usb_notations[];
 int lbm_tables_read(struct lbm_object *object);
 int lbm_tables_check(const struct lbm_object *object);
 
+/* types.c */
+int lbm_type_read(struct lbm_object *object, __u32 id, const struct lbm_type **type);
+void lbm_types_free(struct lbm_object *object);
+
+/* maps.c */
+int lbm_maps_read(struct lbm_object *object);
+
+/* filter_info.c */
+int lbm_names_add(struct lbm_names *names, const char *name);
+void lbm_descriptions_free(struct lbm_object *object);
+
 /* usage.c */
+int lbm_usage_names(const struct lbm_object *object, const struct lbm_filter_record *filter,
+		    struct lbm_description *description);
 int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,
 		   const struct lbm_fields *layout, struct lbm_usage *usage);
 

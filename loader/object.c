@@ -187,6 +187,7 @@ int lbm_object_open(int fd, const char *source, bool replaces_source, struct lbm
 	err = err ?: open_bpf(object, size);
 	err = err ?: lbm_params_read(object);
 	err = err ?: lbm_tables_read(object);
+	err = err ?: lbm_maps_read(object);
 	if (err)
 		lbm_object_close(object);
 	else
@@ -205,6 +206,9 @@ void lbm_object_close(struct lbm_object *object)
 		free(object->params[i].type_text);
 		free(object->params[i].default_text);
 	}
+	lbm_descriptions_free(object);
+	lbm_types_free(object);
+	free(object->maps);
 	free(object->params);
 	free(object->tables);
 	free(object->filters);

@@ -78,6 +78,7 @@ static int load_programs(struct lbm_object *object, const struct lbm_usage *usag
 	previous = lbm_capture_libbpf();
 	err = bpf_object__load(object->bpf);
 	lbm_release_libbpf(previous);
+	object->verified = !err;
 	return err ? lbm_explain_refusal(object, usages, -err) : 0;
 }
 

@@ -31,6 +31,7 @@ struct scan {
 	const char *subsystem;
 	const struct lbm_fields *layout;
 	struct lbm_usage *usage;
+	struct lbm_description *names; /* filled in place of the usage's reads, or NULL */
 	bool calls_functions;
 	bool changes;
 };
@@ -132,6 +133,8 @@ static int scan_record(const struct scan *scan, const Elf_Data *code,
 	if (!steps ||
 	    follow(scan, record->type_id, steps, load_size(code, record->insn_off), &access))
 		return -EINVAL;
+	if (scan->names)
+		return lbm_names_add(&scan->names->fields, access.path);
 	mark_access(scan, &access);
 	return 0;
 }
@@ -160,16 +163,18 @@ static int scan_fields(const struct scan *scan, const char *section_name)
 				 section_name);
 		for (__u32 i = 0; i < section.count; i++, at += record_size) {
 			struct bpf_core_relo record;
+			int err;
 
 			memcpy(&record, at, sizeof(record));
-			if (wanted && scan_record(scan, code, &record))
-				return -EINVAL;
+			err = wanted ? scan_record(scan, code, &record) : 0;
+			if (err)
+				return err;
 		}
 	}
 	return 0;
 }
 
-static void note_extern(struct scan *scan, const char *name)
+static int note_extern(struct scan *scan, const char *name)
 {
 	static const char *const pure_helpers[] = { "lbm_set_reason", "lbm_pick_reason",
 						    "lbm_copy_field", "lbm_match_field",
@@ -183,18 +188,20 @@ static void note_extern(struct scan *scan, const char *name)
 		scan->usage->foreign_symbol = name;
 	if (!strcmp(name, "lbm_usb_change_byte"))
 		scan->changes = true;
+	return scan->names ? lbm_names_add(&scan->names->helpers, name) : 0;
 }
 
-static void note_symbol(struct scan *scan, const GElf_Sym *symbol, const char *name)
+static int note_symbol(struct scan *scan, const GElf_Sym *symbol, const char *name)
 {
 	const char *section = lbm_section_name(scan->object, symbol->st_shndx);
 
 	if (symbol->st_shndx == SHN_UNDEF)
-		note_extern(scan, name ?: "");
-	else if (!strcmp(section, ".text"))
+		return note_extern(scan, name ?: "");
+	if (!strcmp(section, ".text"))
 		scan->calls_functions = true;
 	else if (!starts_with(section, ".rodata"))
 		scan->usage->pure = false;
+	return 0;
 }
 
 static int scan_symbols(struct scan *scan, const char *section_name)
@@ -211,41 +218,80 @@ static int scan_symbols(struct scan *scan, const char *section_name)
 	relocations = lbm_section_data(object, name);
 	for (int i = 0; relocations && gelf_getrel(relocations, i, &relocation); i++) {
 		GElf_Sym symbol;
+		int err;
 
 		if (!gelf_getsym(elf_getdata(table, NULL), GELF_R_SYM(relocation.r_info), &symbol))
 			return -EINVAL;
-		note_symbol(scan, &symbol,
-			    elf_strptr(object->elf, table_header.sh_link, symbol.st_name));
+		err = note_symbol(scan, &symbol,
+				  elf_strptr(object->elf, table_header.sh_link, symbol.st_name));
+		if (err)
+			return err;
 	}
 	return 0;
 }
 
-static int scan_section(struct scan *scan, const char *name)
+/* The kernel's own helpers are called by number, with no relocation. */
+static int name_numbered_helpers(const struct scan *scan, const char *section_name)
 {
-	return scan_symbols(scan, name) ?: scan_fields(scan, name);
+#define HELPER_NAME(name) [BPF_FUNC_##name] = "bpf_" #name
+	static const char *const names[] = { __BPF_FUNC_MAPPER(HELPER_NAME) };
+	const Elf_Data *code = lbm_section_data(scan->object, section_name);
+	struct bpf_insn insn;
+	int err = 0;
+
+	for (size_t at = 0; !err && code && at + sizeof(insn) <= code->d_size; at += sizeof(insn)) {
+		memcpy(&insn, (const char *)code->d_buf + at, sizeof(insn));
+		if (insn.code == (BPF_JMP | BPF_CALL) && !insn.src_reg &&
+		    (__u32)insn.imm < sizeof(names) / sizeof(*names))
+			err = lbm_names_add(&scan->names->helpers, names[insn.imm]);
+	}
+	return err;
 }
 
-int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,
-		   const struct lbm_fields *layout, struct lbm_usage *usage)
+static int scan_section(struct scan *scan, const char *name)
 {
-	struct scan scan = { object, bpf_object__btf(object->bpf), filter->subsystem, layout,
-			     usage };
+	int err = scan_symbols(scan, name) ?: scan_fields(scan, name);
+
+	return err || !scan->names ? err : name_numbered_helpers(scan, name);
+}
+
+static int scan_filter(struct scan *scan, const struct lbm_filter_record *filter)
+{
+	const struct lbm_object *object = scan->object;
 	int err;
 
-	*usage = (struct lbm_usage){ .pure = true };
-	err = scan_section(&scan, bpf_program__section_name(lbm_filter_program(object, filter)));
+	scan->btf = bpf_object__btf(object->bpf);
+	scan->subsystem = filter->subsystem;
+	*scan->usage = (struct lbm_usage){ .pure = true };
+	err = scan_section(scan, bpf_program__section_name(lbm_filter_program(object, filter)));
 	/* Within a function, it is left to the kernel: that may be another filter's. */
-	if (scan.changes && !(filter->wants & LBM_CHANGES))
+	if (scan->changes && !scan->names && !(filter->wants & LBM_CHANGES))
 		return lbm_fail(EACCES,
 				"%s: filter %s changes bytes; add LBM_CHANGES to the last argument "
 				"of its LBM_FILTER",
 				object->source, filter->name);
 	/* A filter that calls one of the file's functions answers for them all. */
-	if (!err && scan.calls_functions)
-		err = scan_section(&scan, ".text");
+	if (!err && scan->calls_functions)
+		err = scan_section(scan, ".text");
+	if (err == -ENOMEM)
+		return lbm_fail_memory();
 	if (err)
 		return lbm_fail(ENOEXEC,
 				"%s has damaged relocations; build it again with `lbm build`",
 				object->source);
 	return 0;
+}
+
+int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,
+		   const struct lbm_fields *layout, struct lbm_usage *usage)
+{
+	return scan_filter(&(struct scan){ object, .layout = layout, .usage = usage }, filter);
+}
+
+int lbm_usage_names(const struct lbm_object *object, const struct lbm_filter_record *filter,
+		    struct lbm_description *description)
+{
+	struct lbm_usage usage;
+
+	return scan_filter(&(struct scan){ object, .usage = &usage, .names = description }, filter);
 }

@@ -39,6 +39,13 @@
 /* Bytes that lbm_find_payload() can look for. */
 #define LBM_MAX_NEEDLE 128
 
+/*
+ * lbm_print() takes 64-bit words. Each argument is LBM_PRINT_NUMBER and a number,
+ * or a size up to LBM_MAX_PRINTED and that much text, padded to whole words.
+ */
+#define LBM_PRINT_NUMBER 0x100
+#define LBM_MAX_PRINTED 64
+
 /* Loop steps that one filter may take on one packet. */
 #define LBM_MAX_STEPS 131072
 /* Bytes of state that one filter may keep for one device. */
@@ -53,6 +60,9 @@
 /* An LBM_TABLE is a section, and a parameter with its size. Each has its name after these. */
 #define LBM_TABLE_SECTION ".rodata.table."
 #define LBM_TABLE_SIZE "lbm_size_of_"
+/* A pointer variable with a ring buffer's name after this has the type of its events. */
+#define LBM_EVENT_MARK "lbm_event_of_"
+#define LBM_SECTION_EVENTS ".lbm.events"
 
 /* One for each LBM_FILTER, in LBM_SECTION_FILTERS. */
 struct lbm_filter_record {
@@ -96,6 +106,7 @@ LBM_KFUNC __u32 lbm_copy_field(__u32 offset, void *to, __u32 to__sz);
 LBM_KFUNC __u32 lbm_match_field(__u32 offset, __u32 size, void *text, __u32 text__sz, __u32 whole);
 LBM_KFUNC __u32 lbm_search_field(__u32 offset, __u32 count, __u32 low, __u32 high);
 LBM_KFUNC __u8 *lbm_get_state(const __u32 rdwr_buf_size);
+LBM_KFUNC void lbm_print(const char *format__str, void *words, __u32 words__sz);
 LBM_KFUNC int bpf_iter_lbm_new(struct bpf_iter_lbm *it, __u32 start, __u32 end);
 LBM_KFUNC __u32 *bpf_iter_lbm_next(struct bpf_iter_lbm *it);
 LBM_KFUNC void bpf_iter_lbm_destroy(struct bpf_iter_lbm *it);

@@ -54,6 +54,8 @@ int lbm_verifier_check_loaded(const struct bpf_prog *prog);
 int lbm_verifier_offer(struct module *owner, struct btf_id_set8 *kfuncs);
 int lbm_verifier_init(void);
 
+void lbm_print_enable(void);
+
 struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry);
 struct lbm_filter *lbm_filter_create_native(const struct lbm_native *native,
 					    struct lbm_subsys *subsys,

@@ -52,6 +52,7 @@ u32 lbm_run_budget(const struct lbm_run *run);
 u32 lbm_run_context_size(const struct lbm_run *run);
 bool lbm_run_is_pure(const struct lbm_run *run);
 void *lbm_run_state(struct lbm_run *run, u32 size);
+void lbm_run_print(const char *line);
 struct lbm_changes *lbm_run_changes(struct lbm_run *run); /* NULL without LBM_CHANGES */
 
 struct lbm_run *lbm_run_spend(u32 steps);

@@ -56,6 +56,72 @@ const char *lbm_object_param_meaning(const struct lbm_object *object, size_t ind
 const char *lbm_object_param_type(const struct lbm_object *object, size_t index);
 const char *lbm_object_param_default(const struct lbm_object *object, size_t index);
 
+/* What a filter asks for and depends on. The lists are sorted, and end with NULL. */
+struct lbm_filter_info {
+	const char *name;
+	const char *subsystem;
+	uint32_t wants; /* the last argument of its LBM_FILTER */
+	const char *const *fields; /* such as "usb.idVendor" */
+	const char *const *helpers; /* such as "lbm_copy_payload" or "bpf_map_lookup_elem" */
+};
+
+/* -ENOENT past the last. A filter that calls a function of its file answers for them all. */
+int lbm_object_filter_info(struct lbm_object *object, size_t index,
+			   const struct lbm_filter_info **info);
+
+enum lbm_type_kind {
+	LBM_TYPE_BYTES, /* none of the others, such as a pointer */
+	LBM_TYPE_UNSIGNED, /* an enum is this, or the next */
+	LBM_TYPE_SIGNED,
+	LBM_TYPE_BOOL,
+	LBM_TYPE_CHAR, /* plain char, so an array of it is a string */
+	LBM_TYPE_ARRAY,
+	LBM_TYPE_STRUCT,
+	LBM_TYPE_UNION,
+};
+
+struct lbm_member {
+	const char *name; /* "" for an anonymous struct or union */
+	const struct lbm_type *type;
+	uint32_t bit_offset;
+	uint32_t bits; /* 0 unless it is a bit field */
+};
+
+/* A C type, from the object's BTF. None contains itself. */
+struct lbm_type {
+	const char *name; /* such as "__u32", or a struct's tag, or "" */
+	enum lbm_type_kind kind;
+	uint32_t size;
+	uint32_t count; /* of elements or members */
+	const struct lbm_type *element; /* of an array */
+	const struct lbm_member *members; /* of a struct or union */
+};
+
+struct lbm_map_info {
+	const char *name;
+	const char
+		*type; /* "hash", "lru_hash", "percpu_hash", "array", "percpu_array", "ringbuf" */
+	uint32_t key_size;
+	uint32_t value_size;
+	uint32_t entries; /* of a ring buffer, its bytes */
+	const struct lbm_type *key; /* NULL if the source names none */
+	const struct lbm_type *value; /* likewise; of a ring buffer, the one type of its events */
+};
+
+/* A map that the source declares; NULL past the last. */
+const struct lbm_map_info *lbm_object_map(const struct lbm_object *object, size_t index);
+
+/* Once loaded: a descriptor for libbpf's bpf_map_*(), which closes with the object. */
+int lbm_object_map_fd(const struct lbm_object *object, const char *name);
+
+/*
+ * Once loaded: pins all of its maps or none, each under its name in @folder,
+ * such as /sys/fs/bpf/mine, which it makes. It replaces nothing: -EEXIST.
+ */
+int lbm_object_pin(const struct lbm_object *object, const char *folder);
+/* Removes this object's pins from @folder, and nothing else. */
+void lbm_object_unpin(const struct lbm_object *object, const char *folder);
+
 /* The policy in the running kernel. Needs CAP_SYS_ADMIN. */
 struct lbm_kernel;
 
