@@ -10,6 +10,7 @@ long lbm_map_update(void *map, const void *key, const void *value, __u64 flags);
 long lbm_map_delete(void *map, const void *key);
 long lbm_ringbuf_output(void *map, void *data, __u64 size, __u64 flags);
 void *lbm_ringbuf_reserve(void *map, __u64 size, __u64 flags);
-void lbm_ringbuf_release(void *record, __u64 flags);
+void lbm_ringbuf_submit(void *record, __u64 flags);
+void lbm_ringbuf_discard(void *record, __u64 flags);
 
 #endif

@@ -24,8 +24,8 @@
 #define bpf_map_delete_elem lbm_map_delete
 #define bpf_ringbuf_output lbm_ringbuf_output
 #define bpf_ringbuf_reserve lbm_ringbuf_reserve
-#define bpf_ringbuf_submit lbm_ringbuf_release
-#define bpf_ringbuf_discard lbm_ringbuf_release
+#define bpf_ringbuf_submit lbm_ringbuf_submit
+#define bpf_ringbuf_discard lbm_ringbuf_discard
 
 #include <lbm/native_maps.h>
 

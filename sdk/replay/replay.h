@@ -7,6 +7,7 @@
 #include "filters.h"
 #include "internal.h"
 #include "lbm_run.h"
+#include "maps.h"
 #include "tool.h"
 
 /* One record of a capture. */
@@ -128,10 +129,6 @@ void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, 
 /* peer.c */
 void peer_start(struct lbm_peer *peer);
 void peer_end(struct lbm_peer *peer);
-
-/* maps.c */
-void maps_create(const struct lbm_object *object, void *library);
-void maps_end_packet(void);
 
 /* guard.c */
 void guard_start(void);
