@@ -14,9 +14,10 @@ target_link_options(lbm PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}
 set_target_properties(lbm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/liblbm.map)
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c usbguard/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS apply/*.c cli/*.c lockout/*.c usbguard/*.c)
 add_executable(lbm_command ${command_sources})
 target_compile_definitions(lbm_command PRIVATE LBM_VERSION="${PROJECT_VERSION}")
-target_include_directories(lbm_command PRIVATE usbguard)
-target_link_libraries(lbm_command lbm_driver lbm)
+target_include_directories(lbm_command PRIVATE apply lockout usbguard
+  ${PROJECT_SOURCE_DIR}/kernel ${PROJECT_SOURCE_DIR}/kernel/include ${PROJECT_SOURCE_DIR}/sdk/replay)
+target_link_libraries(lbm_command lbm_driver lbm PkgConfig::md)
 set_target_properties(lbm_command PROPERTIES OUTPUT_NAME lbm)

@@ -128,6 +128,13 @@ const struct lbm_policy_status *lbm_snapshot_policy(const struct lbm_snapshot *s
 	return &snapshot->policy;
 }
 
+int lbm_snapshot_check_changeable(const struct lbm_snapshot *snapshot)
+{
+	if (snapshot->policy.locked)
+		return lbm_explain_mode(LBM_REFUSED_LOCKED);
+	return snapshot->policy.unconfirmed ? lbm_explain_mode(LBM_REFUSED_UNCONFIRMED) : 0;
+}
+
 const struct lbm_filter_status *lbm_snapshot_filter(const struct lbm_snapshot *snapshot,
 						    size_t index)
 {

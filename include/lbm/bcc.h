@@ -35,15 +35,16 @@ typedef __s64 s64;
 #define LBM_BCC_ARGUMENT(place, otherwise, ...) \
 	LBM_BCC_##place(__VA_ARGS__, otherwise, otherwise, otherwise)
 
-#define LBM_BCC_HASH(kind, name, ...)                                                  \
-	LBM_BCC_MAP(kind, name, LBM_BCC_ARGUMENT(2ND, u64, name, ##__VA_ARGS__),       \
-		    LBM_BCC_ARGUMENT(3RD, u64, name, ##__VA_ARGS__),                   \
+#define LBM_BCC_HASH(kind, name, ...)                                            \
+	LBM_BCC_MAP(kind, name, LBM_BCC_ARGUMENT(2ND, u64, name, ##__VA_ARGS__), \
+		    LBM_BCC_ARGUMENT(3RD, u64, name, ##__VA_ARGS__),             \
 		    LBM_BCC_ARGUMENT(4TH, LBM_BCC_ENTRIES, name, ##__VA_ARGS__))
 #define LBM_BCC_ARRAY(kind, name, ...)                                                \
 	LBM_BCC_MAP(kind, name, int, LBM_BCC_ARGUMENT(2ND, u64, name, ##__VA_ARGS__), \
 		    LBM_BCC_ARGUMENT(3RD, LBM_BCC_ENTRIES, name, ##__VA_ARGS__))
-#define LBM_BCC_HISTOGRAM(name, key, entries)                                                     \
-	LBM_BCC_MAP(__builtin_types_compatible_p(key, int) ? BPF_MAP_TYPE_ARRAY : BPF_MAP_TYPE_HASH, \
+#define LBM_BCC_HISTOGRAM(name, key, entries)                                     \
+	LBM_BCC_MAP(__builtin_types_compatible_p(key, int) ? BPF_MAP_TYPE_ARRAY : \
+							     BPF_MAP_TYPE_HASH,   \
 		    name, key, u64, entries)
 
 /* (name, key = u64, value = u64, entries = 10240) */
@@ -60,48 +61,50 @@ typedef __s64 s64;
 			  LBM_BCC_ARGUMENT(3RD, 64, name, ##__VA_ARGS__))
 
 /* @pages of 4 KiB, a power of two. */
-#define BPF_RINGBUF_OUTPUT(name, pages)                                               \
-	_Static_assert((pages) > 0 && !((pages) & ((pages) - 1)),                     \
-		       "a ring buffer's number of pages must be a power of two");     \
-	struct lbm_bcc_##name {                                                       \
-		__uint(type, BPF_MAP_TYPE_RINGBUF);                                   \
-		__uint(max_entries, (pages) * 4096);                                  \
+#define BPF_RINGBUF_OUTPUT(name, pages)                                           \
+	_Static_assert((pages) > 0 && !((pages) & ((pages) - 1)),                 \
+		       "a ring buffer's number of pages must be a power of two"); \
+	struct lbm_bcc_##name {                                                   \
+		__uint(type, BPF_MAP_TYPE_RINGBUF);                               \
+		__uint(max_entries, (pages) * 4096);                              \
 	} name SEC(".maps")
 
 /* A key or value of another size would be read past its end, or in part. */
-#define LBM_BCC_CHECKED(map, part, pointer)                                         \
-	({                                                                          \
-		_Static_assert(sizeof(*(pointer)) == sizeof(*(map).part),           \
+#define LBM_BCC_CHECKED(map, part, pointer)                                        \
+	({                                                                         \
+		_Static_assert(sizeof(*(pointer)) == sizeof(*(map).part),          \
 			       "this is not of the size of a " #part " of " #map); \
-		(pointer);                                                          \
+		(pointer);                                                         \
 	})
 
 #define map_lookup(map, at) \
 	((__typeof__((map).value))bpf_map_lookup_elem(&(map), LBM_BCC_CHECKED(map, key, at)))
-#define LBM_BCC_UPDATE(map, at, to, flags)                                                          \
-	bpf_map_update_elem(&(map), LBM_BCC_CHECKED(map, key, at), LBM_BCC_CHECKED(map, value, to), \
-			    flags)
+#define LBM_BCC_UPDATE(map, at, to, flags)                         \
+	bpf_map_update_elem(&(map), LBM_BCC_CHECKED(map, key, at), \
+			    LBM_BCC_CHECKED(map, value, to), flags)
 #define map_update(map, at, to) LBM_BCC_UPDATE(map, at, to, BPF_ANY)
 #define map_insert(map, at, to) LBM_BCC_UPDATE(map, at, to, BPF_NOEXIST)
 #define map_delete(map, at) bpf_map_delete_elem(&(map), LBM_BCC_CHECKED(map, key, at))
 
 /* NULL if the map is full. */
-#define map_lookup_or_try_init(map, at, first)                                \
-	({                                                                    \
-		__auto_type lbm_at = (at);                                    \
-		map_lookup(map, lbm_at) ?:                                    \
-			(map_insert(map, lbm_at, first), map_lookup(map, lbm_at)); \
+#define map_lookup_or_try_init(map, at, first)                                     \
+	({                                                                         \
+		__auto_type lbm_at = (at);                                         \
+		map_lookup(map, lbm_at) ?:                                         \
+					  (map_insert(map, lbm_at, first), map_lookup(map, lbm_at)); \
 	})
 
 /* (map, key, amount = 1), with the key itself and no pointer. It is atomic. */
-#define map_increment(map, at, ...)                                                             \
-	({                                                                                      \
-		__typeof__(*(map).key) lbm_key = (at);                                          \
-		__typeof__(*(map).value) lbm_zero = 0,                                          \
-			*lbm_total = map_lookup_or_try_init(map, &lbm_key, &lbm_zero);          \
-		if (lbm_total)                                                                  \
-			__sync_fetch_and_add(lbm_total, LBM_BCC_ARGUMENT(2ND, 1, map, ##__VA_ARGS__)); \
-		(void)0;                                                                        \
+#define map_increment(map, at, ...)                                                                \
+	({                                                                                         \
+		__typeof__(*(map).key) lbm_key = (at);                                             \
+		__typeof__(*(map).value) lbm_zero = 0,                                             \
+					 *lbm_total =                                              \
+						 map_lookup_or_try_init(map, &lbm_key, &lbm_zero); \
+		if (lbm_total)                                                                     \
+			__sync_fetch_and_add(lbm_total,                                            \
+					     LBM_BCC_ARGUMENT(2ND, 1, map, ##__VA_ARGS__));        \
+		(void)0;                                                                           \
 	})
 #define map_atomic_increment map_increment
 

@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `lbm allow` and `lbm block`: a rule at the head of the device policy. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "attached.h"
-#include "device_policy.h"
+#include "change.h"
+#include "saved.h"
 
 #define FOR_NOW DEVICES_UNTIL_REBOOT "/00-for-now.rules"
 #define PERMANENT DEVICES_LASTING "/00-permanent.rules"
 
 static const char usage[] =
-	"usage: lbm allow|block [--permanent] DEVICE\n\n"
+	"usage: lbm allow|block [--permanent] [--yes] [--try SECONDS] DEVICE\n\n"
 	"Lets an attached USB device or one of its interfaces be used, or stops that, at\n"
 	"once and wherever it is plugged in next. DEVICE is a name from `lbm devices`, such\n"
 	"as 1-2 or 1-2:0, or an ID such as 046d:c077.\n\n"
-	"  -p, --permanent  keep the rule in " PERMANENT ",\n"
-	"                   and not only until reboot in " FOR_NOW "\n";
+	"  -p, --permanent   keep the rule in " PERMANENT ",\n"
+	"                    and not only until reboot in " FOR_NOW "\n" CHANGE_HELP;
 
 struct choice {
 	bool allows;
@@ -116,7 +116,7 @@ static struct draft redraft(const char *path, const struct choice *choice, bool 
 			fprintf(out, "%s\n", line);
 	}
 	fclose(out);
-	return (struct draft){ path, text };
+	return (struct draft){ path, text, size };
 }
 
 /* Why @part is not as chosen, or NULL. With @ahead, only what no device rule can change. */
@@ -160,97 +160,128 @@ static char *find_obstacle(const struct attached *attached, const struct choice 
 	return obstacle;
 }
 
-/* Another folder's policy would be replaced by the system's, with no word. */
-bool is_policy_loaded(void)
+/* NULL if there is none. Another folder's would be replaced by the system's, with no word. */
+const struct lbm_filter_status *loaded_policy(const struct change *change)
 {
-	struct lbm_snapshot *snapshot = take_snapshot();
 	const struct lbm_filter_status *filter;
-	bool loaded = false;
 
-	for (size_t i = 0; !loaded && (filter = lbm_snapshot_filter(snapshot, i)); i++) {
-		loaded = !strcmp(filter->name, DEVICES_FILTER);
-		if (loaded && strcmp(filter->source, DEVICES_PACK) != 0 &&
+	for (size_t i = 0; (filter = lbm_snapshot_filter(change->before, i)); i++) {
+		if (filter->transient || strcmp(filter->name, DEVICES_FILTER) != 0)
+			continue;
+		if (strcmp(filter->source, DEVICES_PACK) != 0 &&
 		    !is_same_file(filter->source, DEVICES_LASTING))
 			die("the device policy was loaded from %s; edit that, or move its files to " DEVICES_LASTING
 			    " and run `lbm load " DEVICES_PACK "`",
 			    filter->source);
+		break;
 	}
-	lbm_snapshot_free(snapshot);
-	return loaded;
+	return filter;
 }
 
-void load_policy(struct lbm_kernel *kernel, const struct draft *drafts, size_t count)
+static bool is_audited(const struct change *change)
+{
+	const struct lbm_filter_status *loaded = loaded_policy(change);
+
+	return loaded && loaded->audit;
+}
+
+void load_policy(const struct change *change, struct draft *drafts, size_t count)
 {
 	struct filters filters = {};
 
 	filters_add_devices(&filters, device_policy_read(NULL, drafts, count));
-	check(lbm_kernel_change(kernel, filters.objects, filters.count, NULL, 0), false);
+	lbm_object_set_audit(*filters.objects, is_audited(change));
+	change_check(change, filters.objects, filters.count);
+	check(lbm_kernel_change(change->kernel, filters.objects, filters.count, NULL, 0), false);
 	filters_close(&filters);
 }
 
-static void enact(struct lbm_kernel *kernel, const struct choice *choice, bool permanent)
+static void take_back(struct change *change)
+{
+	const char *name = DEVICES_FILTER;
+
+	change->yes = true;
+	if (change->seconds)
+		check(lbm_kernel_confirm(change->kernel, false), false);
+	else if (loaded_policy(change))
+		load_policy(change, NULL, 0);
+	else
+		check(lbm_kernel_change(change->kernel, NULL, 0, &name, 1), false);
+}
+
+/* Or a keyboard that is allowed now could not type the passphrase at the next boot. */
+static void save_for_boot(struct change *change, struct draft *permanent)
+{
+	struct layers layers = device_policy_layers(NULL);
+	struct plan plan = saved_read();
+	struct draft saved;
+
+	layers.lasting_only = true;
+	layers.drafts = (struct drafts){ permanent, 1 };
+	plan_set_devices(&plan, layers_read(&layers));
+	saved = saved_draft(&plan);
+	store_write();
+	change_add_file(change, &saved);
+}
+
+static void enact(struct change *change, const struct choice *choice, bool permanent)
 {
 	struct draft drafts[] = { redraft(FOR_NOW, choice, !permanent),
 				  redraft(PERMANENT, choice, true) };
-	const char *unloaded = DEVICES_FILTER, *obstacle;
-	bool was_loaded = is_policy_loaded();
+	bool enforced = !is_audited(change) && lbm_snapshot_policy(change->before)->enforcing;
+	const char *obstacle;
 	struct attached after;
 
-	if (permanent) {
-		make_folder_of(PERMANENT);
-		if (access(DEVICES_LASTING, W_OK))
-			die("cannot write in " DEVICES_LASTING ": %s", strerror(errno));
-	}
-	load_policy(kernel, drafts, 1 + permanent);
-	after = attached_read(kernel);
-	obstacle = find_obstacle(&after, choice, false);
-	if (obstacle && was_loaded)
-		load_policy(kernel, NULL, 0);
-	else if (obstacle)
-		check(lbm_kernel_change(kernel, NULL, 0, &unloaded, 1), false);
-	if (obstacle)
+	for (int i = permanent; i >= 0; i--)
+		change_add_file(change, &drafts[i]);
+	if (permanent && saved_exists())
+		save_for_boot(change, &drafts[1]);
+	load_policy(change, drafts, 1 + permanent);
+	after = attached_read(change->kernel);
+	obstacle = enforced || choice->allows ? find_obstacle(&after, choice, false) : NULL;
+	if (obstacle) {
+		take_back(change);
 		die("%s; nothing has changed", obstacle);
-	if (permanent)
-		output_write(PERMANENT, drafts[1].text);
-	output_write(FOR_NOW, drafts[0].text);
+	}
+	printf("%s %s (%s) %s%s.\n", choice->allows ? "Allowed" : "Blocked",
+	       (choice->interface ?: choice->device)->name, device_title(choice->device),
+	       permanent ? "permanently" : "until reboot",
+	       enforced ? "" : ", but the device policy only audits at present");
 }
 
 static int choose(int argc, char **argv, bool allows)
 {
 	static const struct option options[] = {
+		CHANGE_LONG_OPTIONS,
 		{ "permanent", no_argument, NULL, 'p' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
 	struct choice choice = { allows };
-	struct lbm_kernel *kernel;
+	struct change change = {};
 	struct attached attached;
 	bool permanent = false;
 	const char *obstacle;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "hp", options, NULL)) != -1) {
-		if (option != 'p')
+	while ((option = getopt_long(argc, argv, CHANGE_SHORT_OPTIONS "hp", options, NULL)) != -1) {
+		if (option == 'p')
+			permanent = true;
+		else if (!change_option(&change, option, usage))
 			end_with_usage(usage, option);
-		permanent = true;
 	}
 	if (argc - optind != 1)
 		die_of_usage(usage, "name one device or interface, as `lbm devices` does");
 
-	check(lbm_kernel_open(&kernel), false);
-	make_folder_of(FOR_NOW);
-	lock_folder(DEVICES_UNTIL_REBOOT);
-	attached = attached_read(kernel);
+	change_begin(&change);
+	attached = attached_read(change.kernel);
 	find_target(&choice, &attached, argv[optind]);
 	obstacle = find_obstacle(&attached, &choice, true);
 	if (obstacle)
 		die("%s; nothing has changed", obstacle);
-	enact(kernel, &choice, permanent);
-	lbm_kernel_close(kernel);
-	printf("%s %s (%s) %s.\n", allows ? "Allowed" : "Blocked",
-	       (choice.interface ?: choice.device)->name, device_title(choice.device),
-	       permanent ? "permanently" : "until reboot");
-	return EXIT_SUCCESS;
+	enact(&change, &choice, permanent);
+	change_end(&change);
+	return permanent && !change.seconds ? saved_pass_on() : EXIT_SUCCESS;
 }
 
 int command_allow(int argc, char **argv)

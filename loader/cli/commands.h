@@ -7,14 +7,17 @@
 #include "tool.h"
 
 int command_allow(int argc, char **argv);
+int command_apply(int argc, char **argv);
 int command_block(int argc, char **argv);
 int command_build(int argc, char **argv);
+int command_confirm(int argc, char **argv);
 int command_devices(int argc, char **argv);
 int command_fields(int argc, char **argv);
 int command_generate_policy(int argc, char **argv);
 int command_import(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_load(int argc, char **argv);
+int command_lock(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_unload(int argc, char **argv);
 
@@ -25,11 +28,13 @@ int list_available(bool json);
 bool wants_json(int argc, char **argv, int max_operands, const char *usage);
 /* Removes @flag from the arguments, and returns whether it was there. */
 bool take_flag(int *argc, char **argv, const char *flag);
+void take_no_arguments(int argc, char **argv, const char *usage);
 struct lbm_snapshot *take_snapshot(void);
 
 /* The system's device policy. */
-bool is_policy_loaded(void);
-void load_policy(struct lbm_kernel *kernel, const struct draft *drafts, size_t count);
+struct change;
+const struct lbm_filter_status *loaded_policy(const struct change *change);
+void load_policy(const struct change *change, struct draft *drafts, size_t count);
 /* To @path, or to standard output if that is NULL. */
 void deliver_policy(const char *path, const char *text);
 

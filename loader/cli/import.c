@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands.h"
+#include "change.h"
 #include "device_policy.h"
 #include "usbguard.h"
 
@@ -26,19 +26,20 @@ static const char usage[] =
 static int take_over(void)
 {
 	const struct ruleset *rules;
-	struct lbm_kernel *kernel;
+	struct change change = {};
 
-	check(lbm_kernel_open(&kernel), false);
-	if (!is_policy_loaded())
-		die("no device policy is loaded, so every device would get in; run `lbm load " DEVICES_PACK
+	change_begin(&change);
+	if (!loaded_policy(&change) || loaded_policy(&change)->audit ||
+	    !lbm_snapshot_policy(change.before)->enforcing)
+		die("no device policy is in force, so every device would get in; run `lbm load " DEVICES_PACK
 		    "` first");
 	rules = device_policy_read(NULL, NULL, 0);
 	if (!rules->count && !rules->default_path)
 		die("the device policy is empty, so every device would get in; import into " DEVICES_LASTING
 		    " first");
 	guard_require_stopped();
-	load_policy(kernel, NULL, 0);
-	lbm_kernel_close(kernel);
+	load_policy(&change, NULL, 0);
+	change_end(&change);
 	guard_authorize_all();
 	puts("The device policy alone decides now; `lbm devices` shows how.");
 	return EXIT_SUCCESS;

@@ -12,7 +12,7 @@ static const char usage[] =
 
 static json_t *describe(const struct lbm_filter_status *filter)
 {
-	return json_pack("{so so so so so sI sI sI so sI sI sb sb sI}", "name",
+	return json_pack("{so so so so so sI sI sI so sI sI sb sb sI sb sb}", "name",
 			 json_text(filter->name), "subsystem", json_text(filter->subsystem),
 			 "wants", json_text(filter->wants), "source", json_text(filter->source),
 			 "settings", json_text(filter->settings), "packets",
@@ -20,7 +20,8 @@ static json_t *describe(const struct lbm_filter_status *filter)
 			 "faults", (json_int_t)filter->faults, "last_reason",
 			 json_text(filter->last_reason), "budget", (json_int_t)filter->budget,
 			 "prog_id", (json_int_t)filter->prog_id, "native", filter->native,
-			 "changes", filter->changes, "changed", (json_int_t)filter->changed);
+			 "changes", filter->changes, "changed", (json_int_t)filter->changed,
+			 "audit", filter->audit, "transient", filter->transient);
 }
 
 /* Also adds them to @all. */
@@ -42,11 +43,37 @@ static json_t *describe_reasons(const struct lbm_snapshot *snapshot, size_t filt
 	return reasons;
 }
 
+static bool any_has(const json_t *rows, const char *key)
+{
+	const json_t *row;
+	size_t i;
+
+	json_array_foreach(rows, i, row)
+		if (json_is_true(json_object_get(row, key)))
+			return true;
+	return false;
+}
+
+/* What is rare gets a column only if some filter has it. */
+static void print_filters(const json_t *rows)
+{
+	static const struct {
+		const char *key, *only_with;
+	} all[] = { { "name" }, { "subsystem" }, { "wants" }, { "packets" }, { "dropped" },
+		    { "changes", "changes" }, { "changed", "changes" }, { "audit", "audit" },
+		    { "transient", "transient" }, { "native", "native" }, { "source" },
+		    { "settings" }, { "last_reason" } };
+	struct words columns = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		if (!all[i].only_with || any_has(rows, all[i].only_with))
+			words_add(&columns, all[i].key);
+	print_table(rows, columns.items);
+	free(columns.items);
+}
+
 static int list_loaded(bool json)
 {
-	static const char *const columns[] = { "name",	  "subsystem", "wants",	      "packets",
-					       "dropped", "changes",   "changed",     "native",
-					       "source",  "settings",  "last_reason", NULL };
 	struct lbm_snapshot *snapshot = take_snapshot();
 	const struct lbm_filter_status *filter;
 	json_t *rows = need(json_array()), *reasons = need(json_array());
@@ -60,7 +87,7 @@ static int list_loaded(bool json)
 	if (json)
 		print_json(json_incref(rows));
 	else if (json_array_size(rows))
-		print_table(rows, columns);
+		print_filters(rows);
 	else
 		puts("No filters are loaded.");
 	if (!json && json_array_size(reasons)) {

@@ -14,6 +14,9 @@ static const struct command {
 } commands[] = {
 	{ "load", command_load, "put filters in front of the kernel's stacks" },
 	{ "unload", command_unload, "take filters away" },
+	{ "apply", command_apply, "make the running policy equal to the files in /etc/lbm" },
+	{ "confirm", command_confirm, "keep a change that was made with --try" },
+	{ "lock", command_lock, "make the policy unchangeable until reboot" },
 	{ "list", command_list, "show the loaded filters and their counters, or the packs" },
 	{ "status", command_status, "show the subsystems and their counters" },
 	{ "devices", command_devices, "show the USB devices, and what may use them" },

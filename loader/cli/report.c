@@ -40,6 +40,17 @@ bool take_flag(int *argc, char **argv, const char *flag)
 	return *argc < given;
 }
 
+void take_no_arguments(int argc, char **argv, const char *usage)
+{
+	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, {} };
+	int option = getopt_long(argc, argv, "h", options, NULL);
+
+	if (option != -1)
+		end_with_usage(usage, option);
+	if (optind < argc)
+		die_of_usage(usage, "unexpected argument %s", argv[optind]);
+}
+
 struct lbm_snapshot *take_snapshot(void)
 {
 	struct lbm_snapshot *snapshot;

@@ -55,23 +55,38 @@ static json_t *describe(const struct lbm_snapshot *snapshot,
 			 list_words(subsystem->uncovered));
 }
 
+static void print_policy(const struct lbm_policy_status *policy)
+{
+	printf("Policy generation %" PRIu64 "%s\n", policy->generation,
+	       policy->locked ? ", locked until reboot" : "");
+	if (!policy->enforcing)
+		puts("Enforcement is off: filters count and log, and drop nothing.");
+	if (policy->unconfirmed)
+		printf("The last change is undone in %u seconds, unless `lbm confirm` follows.\n",
+		       policy->rollback_seconds);
+	putchar('\n');
+}
+
 int command_status(int argc, char **argv)
 {
 	static const char *const columns[] = { "name",	  "armed",	 "filters", "packets",
 					       "dropped", "uninspected", NULL };
 	bool json = wants_json(argc, argv, 0, usage);
 	struct lbm_snapshot *snapshot = take_snapshot();
-	uint64_t generation = lbm_snapshot_policy(snapshot)->generation;
+	const struct lbm_policy_status *policy = lbm_snapshot_policy(snapshot);
 	const struct lbm_subsystem_status *subsystem;
 	json_t *rows = need(json_array());
 
 	for (size_t i = 0; (subsystem = lbm_snapshot_subsystem(snapshot, i)); i++)
 		json_array_append_new(rows, need(describe(snapshot, subsystem)));
 	if (json) {
-		print_json(json_pack("{sI sI sO}", "generation", (json_int_t)generation, "filters",
+		print_json(json_pack("{sI sb sb si sI sO}", "generation",
+				     (json_int_t)policy->generation, "enforcing", policy->enforcing,
+				     "locked", policy->locked, "rollback_seconds",
+				     policy->rollback_seconds, "filters",
 				     count_filters(snapshot, NULL), "subsystems", rows));
 	} else if (json_array_size(rows)) {
-		printf("Policy generation %" PRIu64 "\n\n", generation);
+		print_policy(policy);
 		print_table(rows, columns);
 		warn_of_uncovered(rows);
 	} else {

@@ -253,8 +253,8 @@ bool cache_fetch(const struct cache *cache, int output, int messages)
 	bool found;
 
 	if (cache->usable)
-		fd = only_if_ours(
-			openat(cache->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+		fd = only_if_ours(openat(cache->folder, name,
+					 O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
 	free(name);
 	if (fd < 0)
 		return false;

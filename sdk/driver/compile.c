@@ -114,8 +114,8 @@ static void explain_bcc_methods(const char *messages)
 		if (map) {
 			int length = (int)strcspn(map += strlen(sign), "'");
 
-			complain("C has no methods: for %.*s.%s(%s), write map_%s(%.*s, %s)", length,
-				 map, method, arguments, method, length, map, arguments);
+			complain("C has no methods: for %.*s.%s(%s), write map_%s(%.*s, %s)",
+				 length, map, method, arguments, method, length, map, arguments);
 		}
 		free(sign);
 	}
@@ -177,8 +177,8 @@ static pid_t start_clang(const struct build *build, const char *const *flags, in
 	struct words command = {};
 	pid_t child;
 
-	words_add_all(&command, (const char *[]){ clang_program(), "-isystem", headers, "-xc", "-MD",
-						  "-MT", "output", "-MF", depfile, NULL });
+	words_add_all(&command, (const char *[]){ clang_program(), "-isystem", headers, "-xc",
+						  "-MD", "-MT", "output", "-MF", depfile, NULL });
 	words_add_all(&command, common_flags);
 	words_add_all(&command, build->flags.items);
 	words_add_all(&command, flags);
@@ -205,7 +205,8 @@ static int gather_source(const struct build *build, const struct input *input,
 			 const struct compile_options *options)
 {
 	const char *gather[] = {
-		"-E", "-P", "-fdirectives-only", "-fkeep-system-includes", "-w", input->argument, NULL
+		"-E", "-P", "-fdirectives-only", "-fkeep-system-includes", "-w", input->argument,
+		NULL
 	};
 	int source = scratch_file();
 

@@ -3,20 +3,19 @@
 #ifndef LBM_DEVICE_POLICY_H
 #define LBM_DEVICE_POLICY_H
 
+#include "layers.h"
 #include "rules.h"
 
 #define DEVICES_PACK "usb/devices"
 #define DEVICES_FILTER "usb_devices"
-#define DEVICES_LASTING "/etc/lbm/devices.d"
-#define DEVICES_UNTIL_REBOOT "/run/lbm/devices.d"
+#define DEVICES_LASTING LAYER_LASTING "/devices.d"
+#define DEVICES_UNTIL_REBOOT LAYER_UNTIL_REBOOT "/devices.d"
 
-/* A file as it is about to be written. */
-struct draft {
-	const char *path;
-	const char *text;
-};
+/* @folder is NULL for the system's. */
+struct layers device_policy_layers(const char *folder);
+struct ruleset *device_policy_parse(const char *folder, struct drafts files);
 
-/* Reads @folder, or the system's if that is NULL, with @drafts in place of their files. */
-struct ruleset *device_policy_read(const char *folder, const struct draft *drafts, size_t count);
+/* With @drafts in place of their files. */
+struct ruleset *device_policy_read(const char *folder, struct draft *drafts, size_t count);
 
 #endif

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -108,9 +107,13 @@ static void check_source_size(const char *name, size_t size)
 		    MAX_SOURCE_SIZE >> 20);
 }
 
+int compile_rules_file(const char *path, const char *text, size_t size, bool every_packet)
+{
+	return compile_rules(rules_parse(path, text, size), name_of_rules(path), every_packet);
+}
+
 static int open_file(const char *path, const struct filters *filters)
 {
-	const char *suffix = strrchr(path, '.');
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
 
@@ -118,11 +121,14 @@ static int open_file(const char *path, const struct filters *filters)
 		die_of_unknown(path);
 	if (fd < 0 || fstat(fd, &status))
 		die("cannot read %s: %s", path, strerror(errno));
-	if (suffix && !strcasecmp(suffix, ".rules") && S_ISREG(status.st_mode)) {
+	if (has_suffix(path, ".rules") && S_ISREG(status.st_mode)) {
+		size_t size;
+		const char *text = rules_read_text(path, &size);
+
 		close(fd);
-		return compile_rules(rules_read(path), name_of_rules(path), filters->every_packet);
+		return compile_rules_file(path, text, size, filters->every_packet);
 	}
-	if (!suffix || strcasecmp(suffix, ".c") != 0 || !S_ISREG(status.st_mode))
+	if (!has_suffix(path, ".c") || !S_ISREG(status.st_mode))
 		return fd;
 	close(fd);
 	check_source_size(path, status.st_size);
@@ -136,6 +142,11 @@ static int add_object(struct filters *filters, int fd, const char *source, bool 
 	check(lbm_object_open(fd, source, is_name, &filters->objects[filters->count++]),
 	      filters->verbose);
 	return fd;
+}
+
+int filters_add_elf(struct filters *filters, int fd, const char *source)
+{
+	return add_object(filters, fd, source, false);
 }
 
 static int add_devices(struct filters *filters, int pack, const char *source,

@@ -12,7 +12,7 @@
 #define COMPILE_HELP                                                       \
 	"  -e EXPRESSION     a FILTER that drops the packets that match\n" \
 	"  -I FOLDER         look for a C file's headers there\n"          \
-	"  -D NAME[=VALUE]   define a macro for a C file\n" \
+	"  -D NAME[=VALUE]   define a macro for a C file\n"                \
 	"  -WWARNING         as clang's, such as -Werror or -Wno-unused\n"
 
 #define FILTER_SHORT_OPTIONS COMPILE_SHORT_OPTIONS "v"
@@ -39,6 +39,7 @@ void filters_option(struct filters *filters, int option, const char *usage);
 /* Adds one FILTER, and returns a descriptor of its ELF. */
 int filters_add(struct filters *filters, const char *argument);
 
+int filters_add_elf(struct filters *filters, int fd, const char *source);
 int filters_add_expression(struct filters *filters, const char *text);
 
 /* Adds the pack usb/devices, with these rules in place of its files. */
@@ -47,6 +48,9 @@ void filters_add_devices(struct filters *filters, const struct ruleset *rules);
 /* Adds each FILTER and -e, and applies the settings. */
 void filters_open(struct filters *filters, char *const *arguments, int count);
 void filters_close(struct filters *filters);
+
+/* The ELF of a .rules file, with its filter named after @path. */
+int compile_rules_file(const char *path, const char *text, size_t size, bool every_packet);
 
 /* Ends the program with liblbm's message, if @result is a failure. */
 void check(int result, bool verbose);

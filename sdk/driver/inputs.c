@@ -46,7 +46,8 @@ static const char *name_in(const char *folder, const char *path)
 	length = strlen(folder);
 	if (!length)
 		return *path == '/' ? NULL : path;
-	if (strncmp(path, folder, length) != 0 || (folder[length - 1] != '/' && path[length] != '/'))
+	if (strncmp(path, folder, length) != 0 ||
+	    (folder[length - 1] != '/' && path[length] != '/'))
 		return NULL;
 	return path + length + strspn(path + length, "/");
 }
@@ -65,8 +66,8 @@ static bool is_system(const char *path, const char *own_headers)
 
 struct words inputs_read(int depfile, const struct words *given)
 {
-	static const char *const usual[] = { "/usr/local/include", "/usr/include",
-					     LBM_ARCH_INCLUDE, "." };
+	static const char *const usual[] = { "/usr/local/include", "/usr/include", LBM_ARCH_INCLUDE,
+					     "." };
 	char *text = read_all(depfile, &(size_t){ 0 }), *rest = need(text), *path;
 	char *own_headers = own_path("include");
 	struct words inputs = {}, folders = {};
@@ -109,7 +110,7 @@ struct words inputs_read(int depfile, const struct words *given)
 
 bool has_hidden_inputs(const void *text, size_t size)
 {
-	static const char *const signs[] = { "__DATE__",    "__TIME", "__has_include",
+	static const char *const signs[] = { "__DATE__",    "__TIME",  "__has_include",
 					     "__has_embed", ".incbin", ".include" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Output files that appear whole or not at all. One is open at a time. */
+/* Output files that appear whole or not at all. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,14 +8,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "compile.h"
 #include "tool.h"
 
-static char *draft, *target;
+/* Those that are committed are empty by now. */
+static struct words drafts;
 
-static void remove_draft(void)
+static void remove_drafts(void)
 {
-	if (draft)
-		unlink(draft);
+	for (size_t i = 0; i < drafts.count; i++)
+		unlink(drafts.items[i]);
 }
 
 struct output output_open(const char *path)
@@ -29,10 +31,12 @@ struct output output_open(const char *path)
 	if (exists && !S_ISREG(status.st_mode)) {
 		output.fd = open(path, O_WRONLY | O_CLOEXEC);
 	} else {
-		target = need(exists ? realpath(path, NULL) : strdup(path));
-		draft = text_of("%s.XXXXXX", target);
-		atexit(remove_draft);
-		output.fd = mkostemp(draft, O_CLOEXEC);
+		output.target = need(exists ? realpath(path, NULL) : strdup(path));
+		output.draft = text_of("%s.XXXXXX", output.target);
+		if (!drafts.count)
+			atexit(remove_drafts);
+		words_add(&drafts, output.draft);
+		output.fd = mkostemp(output.draft, O_CLOEXEC);
 		if (output.fd >= 0)
 			fchmod(output.fd, exists ? status.st_mode & 0777 : 0666 & ~mask);
 	}
@@ -43,19 +47,32 @@ struct output output_open(const char *path)
 
 void output_commit(struct output *output)
 {
-	if ((draft && fsync(output->fd)) || close(output->fd) || (draft && rename(draft, target)))
+	if ((output->draft && fsync(output->fd)) || close(output->fd) ||
+	    (output->draft && rename(output->draft, output->target)))
 		die("cannot write %s: %s", output->path, strerror(errno));
-	free(draft);
-	free(target);
-	draft = target = NULL;
+	if (output->draft)
+		*output->draft = '\0';
+	free(output->target);
+}
+
+struct output output_prepare(const char *path, const void *bytes, size_t size)
+{
+	struct output output = output_open(path);
+
+	for (ssize_t written; size; bytes = (const char *)bytes + written, size -= written) {
+		written = write(output.fd, bytes, size);
+		if (written < 0)
+			die("cannot write %s: %s", path, strerror(errno));
+	}
+	if (output.draft && fsync(output.fd))
+		die("cannot write %s: %s", path, strerror(errno));
+	return output;
 }
 
 void output_write(const char *path, const char *text)
 {
-	struct output output = output_open(path);
+	struct output output = output_prepare(path, text, strlen(text));
 
-	if (dprintf(output.fd, "%s", text) < 0)
-		die("cannot write %s: %s", path, strerror(errno));
 	output_commit(&output);
 }
 
@@ -87,6 +104,13 @@ void make_folder_of(const char *path)
 			die_of_folder("make", folder);
 		free(folder);
 	}
+}
+
+void make_private_folder(const char *path)
+{
+	make_folder_of(path);
+	if (mkdir(path, 0700) && errno != EEXIST)
+		die_of_folder("make", path);
 }
 
 /* On a file, since anyone who may read a folder can lock that. */

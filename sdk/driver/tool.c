@@ -4,17 +4,28 @@
 #include <errno.h>
 #include <libgen.h>
 #include <locale.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
+
+static const char *subject;
+
+void complain_about(const char *place)
+{
+	subject = place;
+}
 
 static void vcomplain(const char *format, va_list arguments)
 {
 	char message[4096], *safe;
+	int used = subject ? snprintf(message, sizeof(message), "%.1024s: ", subject) : 0;
 
-	vsnprintf(message, sizeof(message), format, arguments);
+	vsnprintf(message + used, sizeof(message) - used, format, arguments);
 	safe = printable(message);
 	fflush(stdout);
 	fprintf(stderr, "lbm: %s\n", safe);
@@ -58,6 +69,18 @@ void end_with_usage(const char *usage, int option)
 	}
 	fprintf(stderr, "%.*s\n", (int)strcspn(usage, "\n"), usage);
 	exit(EXIT_USAGE);
+}
+
+bool run_program(const char *const *command)
+{
+	int status, err;
+	pid_t child;
+
+	fflush(stdout);
+	err = posix_spawnp(&child, *command, NULL, NULL, (char **)command, environ);
+	if (err)
+		complain("cannot run %s: %s", *command, strerror(err));
+	return !err && waitpid(child, &status, 0) == child && !status;
 }
 
 void *need(void *allocated)

@@ -6,9 +6,6 @@
 
 #include "parser.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 static const char *const symbols[] = {
 	"||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "..", "<", ">", "!", "|", "^", "&",
 	"+",  "-",  "*",  "/",	"%",  "~",  "(",  ")",	"[",  "]", "{", "}", ",", ":", ";",

@@ -9,6 +9,9 @@
 #include "rules.h"
 #include "tool.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum token_type { TOKEN_END, TOKEN_WORD, TOKEN_NUMBER, TOKEN_STRING, TOKEN_BYTES, TOKEN_SYMBOL };
 
 /* A stretch of the source. */

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from lbm_vm.usb import descriptors as d
 from lbm_vm.usb import keyboard
 from lbm_vm.usb.badusb import CONTENTS, KEYS, BadUsb
@@ -16,32 +14,13 @@ RESET = 'open(my $f, "+<", $ARGV[0]); ioctl($f, 0x5514, 0) or die "USBDEVFS_RESE
 PERMANENT = "/etc/lbm/devices.d/00-permanent.rules"
 
 
-@pytest.fixture(autouse=True)
-def no_policy_is_left(bench):
-    yield
-    bench.run("rm -rf /etc/lbm /run/lbm/devices.d")
-
-
 def write_policy(bench, text, name="50-mine.rules"):
-    path = f"/etc/lbm/devices.d/{name}"
-    bench.run(["sh", "-c", f'mkdir -p /etc/lbm/devices.d && printf %s "$0" >{path}', text])
+    bench.write(f"/etc/lbm/devices.d/{name}", text)
     bench.run(f"{NO_COMPILER} lbm load usb/devices")
 
 
 def devices(bench):
     return {each["name"]: each for each in json.loads(bench.output("lbm devices --json"))}
-
-
-def port_of(bench, serial):
-    return bench.find(serial).rpartition("/")[2]
-
-
-def drivers(bench, port):
-    """By interface, from sysfs."""
-    command = (
-        f"for i in {USB_DEVICES}/{port}:*; do basename $(readlink $i/driver || echo none); done"
-    )
-    return bench.output(command).split()
 
 
 def types(bench, device):
@@ -55,7 +34,7 @@ def test_one_interface_is_refused_and_changes_reach_it_both_ways(bench):
     device = bench.plug(BadUsb(text=""))
     assert bench.output(f"head -n1 {bench.disk()}") == CONTENTS.decode().strip()
     ((port, shown),) = devices(bench).items()
-    assert drivers(bench, port) == ["usb-storage", "none"]
+    assert bench.drivers(port) == ["usb-storage", "none"]
     assert [(i["verdict"], i["rule"], i["driver"]) for i in shown["interfaces"]] == [
         ("allow", "default", "usb-storage"),
         ("block", "no-keys", ""),
@@ -64,8 +43,10 @@ def test_one_interface_is_refused_and_changes_reach_it_both_ways(bench):
 
     assert "until reboot" in bench.output(f"{NO_COMPILER} lbm allow {port}:1.1")
     assert types(bench, device)
-    bench.run(f"lbm block {port}")
-    assert drivers(bench, port) == ["none", "none"]
+    bench.run(f"lbm block --yes {port}")
+    bench.run(f"echo 1 >{USB_DEVICES}/{port}:1.1/authorized")
+    bench.run(f"echo {port}:1.1 >/sys/bus/usb/drivers_probe")
+    assert bench.drivers(port) == ["none", "none"]
     assert bench.output("ls /dev/sd?; grep Flash /proc/bus/input/devices; true") == ""
     tree = bench.output("lbm devices").splitlines()
     assert (
@@ -73,7 +54,7 @@ def test_one_interface_is_refused_and_changes_reach_it_both_ways(bench):
     )
     bench.unload()
     assert types(bench, device)
-    assert drivers(bench, port) == ["usb-storage", "usbhid"]
+    assert bench.drivers(port) == ["usb-storage", "usbhid"]
 
 
 def test_no_program_gets_a_refused_interface(bench, elf):
@@ -93,7 +74,7 @@ def test_no_program_gets_a_refused_interface(bench, elf):
 
     assert reaches() == [True, False, True, False, True]
     assert bench.filters()["second"]["wants"] == "bind"
-    port = port_of(bench, "G1")
+    port = bench.port("G1")
     assert "the filter second still blocks" in bench.refusal("lbm", "allow", port)
     assert "usb_devices" not in bench.filters()
     bench.run(f"lbm block {port}:0")
@@ -112,10 +93,10 @@ def test_a_driver_cannot_claim_a_refused_sibling(bench):
     bench.run("modprobe cdc-acm")
     write_policy(bench, "drop usb.bInterfaceClass == USB_CLASS_CDC_DATA")
     bench.plug(Gadget("M1", modem))
-    port = port_of(bench, "M1")
-    assert (drivers(bench, port), bench.output("ls /dev/ttyACM*; true")) == (["none"] * 2, "")
+    port = bench.port("M1")
+    assert (bench.drivers(port), bench.output("ls /dev/ttyACM*; true")) == (["none"] * 2, "")
     write_policy(bench, "")
-    assert drivers(bench, port) == ["cdc_acm"] * 2
+    assert bench.drivers(port) == ["cdc_acm"] * 2
 
 
 def test_allow_names_what_still_drops_and_changes_nothing(bench, scratch):
@@ -158,17 +139,17 @@ def test_a_generated_policy_follows_devices_through_reset_sleep_and_another_dock
     def dock(bus, hub, port, serial):
         bench.add("usb-hub", bus, port=hub)
         bench.add("usb-kbd", bus, port=f"{hub}.{port}", serial=serial)
-        return port_of(bench, serial)
+        return bench.port(serial)
 
     port = dock("uhci.0", "1", 2, "MINE")
-    eventually(lambda: drivers(bench, port) == ["usbhid"])
+    eventually(lambda: bench.drivers(port) == ["usbhid"])
     bench.run("lbm generate-policy -o /etc/lbm/devices.d/50-mine.rules && lbm load usb/devices")
     bench.unplug_all()
     stranger, port = dock("ohci.0", "1", 2, "THEIRS"), dock("ohci.0", "3", 4, "MINE")
     folder = f"{USB_DEVICES}/{port}"
 
     def in_force():
-        return (drivers(bench, port), drivers(bench, stranger)) == (["usbhid"], ["none"])
+        return (bench.drivers(port), bench.drivers(stranger)) == (["usbhid"], ["none"])
 
     eventually(in_force)
     for each in ("MINE", "THEIRS"):

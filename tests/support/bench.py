@@ -64,7 +64,7 @@ class Bench:
         return self.run(command).stdout.strip()
 
     def load(self, *arguments):
-        self.run(["lbm", "load", *arguments])
+        self.run(["lbm", "load", "--yes", *arguments])
 
     def unload(self, *names):
         self.run(["lbm", "unload", *(names or ["--all"])])
@@ -74,6 +74,9 @@ class Bench:
         assert result.returncode == 1, result
         (line,) = result.stderr.splitlines()
         return line
+
+    def write(self, path, text):
+        self.run(["sh", "-c", 'mkdir -p "${1%/*}" && printf %s "$0" >"$1"', text, path])
 
     def filters(self):
         listed = json.loads(self.output(["lbm", "list", "--json"]))
@@ -95,6 +98,14 @@ class Bench:
         """The sysfs folder of a configured device."""
         folder = f"$(dirname $(grep -lx '{serial}' {USB_DEVICES}/*/serial))"
         return self.wait_for(f"d={folder} && grep -q . $d/bConfigurationValue && echo $d")
+
+    def port(self, serial):
+        return self.find(serial).rpartition("/")[2]
+
+    def drivers(self, port):
+        """By interface, from sysfs."""
+        each = "basename $(readlink $i/driver || echo none)"
+        return self.output(f"for i in {USB_DEVICES}/{port}:*; do {each}; done").split()
 
     def node(self, serial):
         return "/dev/" + self.output(f"sed -n s/DEVNAME=//p {self.find(serial)}/uevent")
@@ -155,7 +166,10 @@ class Bench:
         self.wait_until_gone(f"{USB_DEVICES}/[0-9]*-[1-9]* /dev/sd?")
 
     def clean_up(self):
-        self.run("test -d /sys/module/lbm_usb || modprobe lbm_usb && exec lbm unload --all")
+        self.run(
+            "test -d /sys/module/lbm_usb || modprobe lbm_usb && rm -rf /etc/lbm /run/lbm /var/lib/lbm"
+            " && exec lbm unload --all"
+        )
         self.unplug_all()
         self.log()
         taints = int(self.output(["cat", "/proc/sys/kernel/tainted"]))

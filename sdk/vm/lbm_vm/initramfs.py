@@ -40,7 +40,7 @@ def _modprobe_conf(tree: Tree) -> str:
             [find_program("modinfo", "kmod"), "-F", "depends", module], text=True
         ).replace(",", " ")
         first = f"modprobe -a {needs.strip()} && " if needs.strip() else ""
-        load = f"{first}insmod /run/lbm-guest/modules/{module.name}"
+        load = f"{first}insmod /run/lbm-guest/modules/{module.name} $CMDLINE_OPTS"
         lines.append(f"install {module.stem} test -d /sys/module/{module.stem} || {{ {load}; }}")
     return "\n".join(lines) + "\n"
 

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A whole policy, as policy.d and devices.d describe it. Kept until the program ends. */
+#ifndef LBM_PLAN_H
+#define LBM_PLAN_H
+
+#include "device_policy.h"
+#include "filters.h"
+
+struct entry {
+	const char *source; /* a pack's name, or a file's path */
+	const char *place; /* that names it, for messages */
+	struct words settings;
+	bool audit;
+	const char *kept; /* the name of its ELF in the store; NULL for a pack */
+};
+
+struct plan {
+	struct entry *entries;
+	size_t count;
+	struct drafts devices;
+};
+
+/* plan.c. With @rebuild, rules are compiled even if the store has them. */
+struct plan plan_read(bool lasting_only, bool rebuild);
+/* With @devices as its device rules, and their filter if they need one. */
+void plan_set_devices(struct plan *plan, struct drafts devices);
+/* An object for each entry. */
+struct filters plan_open(const struct plan *plan, bool audit);
+
+/* conf.c: adds the entries of a .conf file. */
+void conf_read(struct plan *plan, const struct draft *file);
+
+#endif
