@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Set-up shared by the scripts in ci/. Tools come from apt. The guest's kernel
-# and a newer libbpf are only unpacked, into build/deps.
+# and a newer libbpf are not installed, but kept in build/deps.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
@@ -39,7 +39,7 @@ require_debian() {
 		Automatic set-up knows only Debian. Install your system's equivalents of
 
 		  to build:  ${build_packages[*]}
-		             libbpf-dev (1.4 or later), and the headers of a kernel
+		             libbpf-dev (1.5 or later), and the headers of a kernel
 		             with module BTF (6.12 or later)
 		  to test:   ${test_packages[*]}
 		             and the Python packages in ci/requirements.txt
@@ -137,13 +137,34 @@ fetch_kernel() {
 	touch "$folder/.complete"
 }
 
-# Debian 12's own libbpf predates struct_ops in modules.
+# Debian 12's own libbpf predates struct_ops in modules. Its backport, 1.4, checks all of the
+# kernel's types again for each loaded module, on every load. So this builds Debian 13's.
+build_libbpf() {
+	local folder=$1 mirror
+	mirror=$(mirror_of bookworm)
+	say "Building libbpf from Debian 13's source"
+	printf '\ndeb-src %s trixie main\n' "$mirror" >>"$deps/apt/sources.list"
+	private_apt apt-get -qq update || true
+	rm -rf "$folder"
+	mkdir -p "$folder/source"
+	(cd "$folder" && quietly private_apt apt-get source --download-only libbpf/trixie)
+	tar -C "$folder/source" --strip-components=1 -xf "$folder"/libbpf_*.orig.tar.*
+	# An empty STATIC_OBJS saves compiling everything twice.
+	quietly make -C "$folder/source/src" -j "$(nproc)" install STATIC_OBJS= \
+		"CFLAGS=-O2 -fno-semantic-interposition" "DESTDIR=$folder" \
+		"LIBDIR=/usr/lib/$(gcc -dumpmachine)"
+	rm -r "$folder/source" "$folder"/libbpf_* "$folder"/usr/lib/*/libbpf.a
+}
+
 fetch_libbpf() {
-	local folder=$deps/libbpf suite=
+	local folder=$deps/libbpf
 	[[ -e $folder/.complete ]] && return
 	update_private_apt
-	[[ $(os_release VERSION_CODENAME) == bookworm ]] && suite=/bookworm-backports
-	unpack "$folder" "libbpf1$suite" "libbpf-dev$suite"
+	if [[ $(os_release VERSION_CODENAME) == bookworm ]]; then
+		build_libbpf "$folder"
+	else
+		unpack "$folder" libbpf1 libbpf-dev
+	fi
 	touch "$folder/.complete"
 }
 
@@ -166,21 +187,25 @@ fetch_usbguard() {
 	touch "$folder/.complete"
 }
 
-# checkpatch, and libbpf 1.5 for the tests' guests. On each load, 1.4 checks all of
-# the kernel's types again for each loaded module, which takes seconds under emulation.
-fetch_kernel_tools() {
-	local folder=$deps/kernel-tools tools=$deps/kernel-tools/tools
+fetch_checkpatch() {
+	local folder=$deps/kernel-tools
 	[[ -e $folder/.complete ]] && return
 	update_private_apt
 	unpack "$folder" linux-source-6.12
 	tar -C "$folder" -I 'xz -T0' -xf "$folder/usr/src/linux-source-6.12.tar.xz" \
-		--strip-components=1 linux-source-6.12/tools/{arch/x86,include,lib/bpf} \
+		--strip-components=1 \
 		linux-source-6.12/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
-	quietly gcc -O2 -flto=auto -shared -fPIC -fvisibility=hidden -fno-semantic-interposition \
-		-DSHARED -I"$tools"/{include,include/uapi} "$tools"/lib/bpf/*.c -lelf -lz \
-		"-Wl,-soname,libbpf.so.1,--version-script,$tools/lib/bpf/libbpf.map" \
-		-o "$folder/libbpf.so.1"
-	rm -r "${folder:?}"/{tools,usr}
+	rm -r "${folder:?}/usr"
+	touch "$folder/.complete"
+}
+
+# Debian 12's own is older than the guest's kernel.
+fetch_bpftool() {
+	local folder=$deps/bpftool suite=
+	[[ -e $folder/.complete ]] && return
+	update_private_apt
+	[[ $(os_release VERSION_CODENAME) == bookworm ]] && suite=/bookworm-backports
+	unpack "$folder" "bpftool$suite"
 	touch "$folder/.complete"
 }
 
@@ -211,7 +236,8 @@ set_up_tests() {
 	install_packages "${build_packages[@]}" "${test_packages[@]}"
 	fetch_python_tools
 	fetch_usbguard
-	fetch_kernel_tools
+	fetch_checkpatch
+	fetch_bpftool
 }
 
 run_pytest() {

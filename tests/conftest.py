@@ -12,7 +12,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--stress",
         action="store_true",
-        help="give guests parallel processors, a real host's kernel settings and the build's libbpf",
+        help="give guests parallel processors and a real host's kernel settings",
     )
 
 

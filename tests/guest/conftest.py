@@ -5,11 +5,10 @@ from unittest import mock
 import pytest
 
 from lbm_vm.guest import boot
-from support import BUILD, TREE
+from support import TREE
 from support.bench import Bench
 from support.bt_controller import Controller
 
-QUICK_LIBBPF = BUILD / "deps/kernel-tools/libbpf.so.1"
 CONTROLLERS = [
     *("-device", "usb-ehci,id=ehci"),
     *("-device", "piix3-usb-uhci,id=uhci"),
@@ -30,13 +29,6 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(group))
 
 
-def use_quick_libbpf(guest):
-    """ci/lib.sh builds it and says why. The tests of `lbm vm` keep the one that was linked."""
-    if QUICK_LIBBPF.exists():
-        linked = f"$(ldd {TREE.lbm} | awk '/libbpf/ {{ print $3 }}')"
-        guest.run(f"mount --bind {QUICK_LIBBPF} {linked}")
-
-
 @contextlib.contextmanager
 def booted(config, kernel_arguments, sound):
     quick = not config.getoption("stress")
@@ -46,8 +38,6 @@ def booted(config, kernel_arguments, sound):
         with mock.patch.dict(os.environ, PATH="/usr/bin"):
             arguments = f"panic_on_warn=1 {kernel_arguments}"
             guest = stack.enter_context(boot(TREE, arguments, devices, quick=quick))
-        if quick:
-            use_quick_libbpf(guest)
         guest.run("modprobe -a ehci-pci uhci-hcd ohci-pci lbm_usb")
         guest.sound = sound
         yield guest
