@@ -236,9 +236,16 @@ static __always_inline bool lbm_loop_next(struct bpf_iter_lbm *iterator, __u32 *
 		__uint(max_entries, bytes);         \
 	} name SEC(".maps")
 
+/* Puts @type in the ELF's BTF. */
+#define LBM_KEEP_TYPE(name, type) \
+	static __typeof__(type) *name __attribute__((used)) SEC(LBM_SECTION_TYPES)
+
+/* For a subsystem's header: `lbm inspect` then names kinds as its enum lbm_SUBSYSTEM_kind does. */
+#define LBM_NAME_KINDS(subsystem) \
+	LBM_KEEP_TYPE(lbm_kinds_of_##subsystem, enum lbm_##subsystem##_kind)
+
 /* Tells readers, such as Python, the type of a ring buffer's events. The next two do so too. */
-#define LBM_EVENT_TYPE(ring, type) \
-	static __typeof__(type) *lbm_event_of_##ring __attribute__((used)) SEC(LBM_SECTION_EVENTS)
+#define LBM_EVENT_TYPE(ring, type) LBM_KEEP_TYPE(lbm_event_of_##ring, type)
 
 /* Sends a copy of *@event. Negative if the ring buffer is full. */
 #define lbm_output(ring, event)                                        \

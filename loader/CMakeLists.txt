@@ -2,7 +2,7 @@
 add_library(lbm_internals OBJECT
   change.c copy.c error.c kernel.c object.c param_info.c params.c parts.c refusal.c snapshot.c stage.c tables.c usage.c
   usb_params.c)
-target_sources(lbm_internals PRIVATE filter_info.c maps.c types.c)
+target_sources(lbm_internals PRIVATE code.c filter_info.c lines.c maps.c mistakes.c types.c)
 target_include_directories(lbm_internals PUBLIC
   . include ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kernel/include)
 target_link_libraries(lbm_internals PUBLIC lbm_fields PkgConfig::elf PkgConfig::md)

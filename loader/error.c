@@ -4,6 +4,7 @@
 #include "internal.h"
 
 static __thread char message[2048];
+static __thread struct lbm_refusal last_refusal;
 static __thread char *error_log;
 static __thread FILE *libbpf_stream;
 static __thread char *libbpf_text;
@@ -19,14 +20,40 @@ const char *lbm_error_log(void)
 	return error_log ?: "";
 }
 
+const struct lbm_refusal *lbm_error_refusal(void)
+{
+	return last_refusal.cause ? &last_refusal : NULL;
+}
+
 int lbm_fail(int code, const char *format, ...)
 {
 	va_list arguments;
 
+	last_refusal.cause = NULL;
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
 	return -code;
+}
+
+/* It keeps copies, since the caller may close the object before asking. */
+int lbm_refuse(const struct lbm_refusal *refusal)
+{
+	const char **texts[] = { &last_refusal.source, &last_refusal.filter, &last_refusal.file,
+				 &last_refusal.text,   &last_refusal.cause,  &last_refusal.fix };
+	static __thread char copies[sizeof(texts) / sizeof(*texts)][512];
+
+	lbm_fail(EACCES, "%s: the verifier refused filter %s: %s; %s", refusal->source,
+		 refusal->filter, refusal->cause, refusal->fix);
+	if (refusal->line)
+		snprintf(strchr(message, 0), sizeof(message) - strlen(message), " (%s:%u: `%s`)",
+			 refusal->file, refusal->line, refusal->text);
+	last_refusal = *refusal;
+	for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++) {
+		snprintf(copies[i], sizeof(copies[i]), "%s", *texts[i]);
+		*texts[i] = copies[i];
+	}
+	return -EACCES;
 }
 
 int lbm_fail_memory(void)

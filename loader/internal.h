@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <gelf.h>
 #include <lbm.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +83,7 @@ struct lbm_description {
 	struct lbm_filter_info info;
 	struct lbm_names fields;
 	struct lbm_names helpers;
+	char wants[LBM_TEXT_SIZE];
 };
 
 struct lbm_object {
@@ -132,7 +134,8 @@ struct lbm_usage {
 	const char *foreign_symbol; /* an extern that is no helper of its subsystem, or NULL */
 };
 
-/* error.c: both return -@code. */
+/* error.c: these three return a negative errno. */
+int lbm_refuse(const struct lbm_refusal *refusal);
 int lbm_fail(int code, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int lbm_fail_memory(void);
 void lbm_set_error_log(const char *log);
@@ -143,6 +146,7 @@ void lbm_release_libbpf(libbpf_print_fn_t previous);
 
 /* object.c */
 const char *lbm_section_name(const struct lbm_object *object, size_t index);
+const char *lbm_btf_text(const struct lbm_object *object, __u32 offset);
 Elf_Scn *lbm_find_section(const struct lbm_object *object, const char *name);
 Elf_Data *lbm_section_data(const struct lbm_object *object, const char *name);
 struct bpf_program *lbm_filter_program(const struct lbm_object *object,
@@ -185,8 +189,43 @@ void lbm_types_free(struct lbm_object *object);
 int lbm_maps_read(struct lbm_object *object);
 
 /* filter_info.c */
+void lbm_describe_wants(__u32 wants, const char kinds[LBM_MAX_KINDS][LBM_SUBSYSTEM_SIZE],
+			char text[LBM_TEXT_SIZE]);
 int lbm_names_add(struct lbm_names *names, const char *name);
 void lbm_descriptions_free(struct lbm_object *object);
+
+/* code.c: the kinds of record in .BTF.ext, in its order. */
+enum lbm_records { LBM_FUNCTION_RECORDS, LBM_LINE_RECORDS, LBM_FIELD_RECORDS };
+
+union lbm_record {
+	struct bpf_line_info line;
+	struct bpf_core_relo field;
+};
+
+/* The instruction at @offset refers to a symbol. */
+struct lbm_reference {
+	__u64 offset;
+	GElf_Sym symbol;
+	const char *name;
+	const char *section; /* that has the symbol */
+};
+
+int lbm_each_record(const struct lbm_object *object, enum lbm_records kind,
+		    const char *section_name, int (*visit)(void *data, const union lbm_record *),
+		    void *data);
+int lbm_each_reference(const struct lbm_object *object, const char *section_name,
+		       int (*visit)(void *data, const struct lbm_reference *), void *data);
+
+/* lines.c */
+struct lbm_line {
+	const char *file;
+	unsigned int number; /* 0 if there is none */
+	const char *text;
+};
+
+struct lbm_line lbm_line_at(const struct lbm_object *object, const char *section, __u64 offset);
+void lbm_line_in_log(const struct lbm_object *object, const char *log, const char *end,
+		     struct lbm_line *line);
 
 /* usage.c */
 int lbm_usage_names(const struct lbm_object *object, const struct lbm_filter_record *filter,
@@ -209,6 +248,17 @@ int lbm_running_layout(struct lbm_layouts *layouts, const char *subsystem,
 void lbm_layouts_free(struct lbm_layouts *layouts);
 int lbm_stage(struct lbm_object *object, struct lbm_layouts *layouts,
 	      struct lbm_commit_entry *entries);
+
+/* mistakes.c */
+#define LBM_LOOP_FIX "loop with lbm_for()"
+#define LBM_HELPER_FIX "filters may call only the helpers in lbm_helpers.h"
+
+struct lbm_advice {
+	const char *cause;
+	const char *fix;
+};
+
+const struct lbm_advice *lbm_advice_for(const char *remark);
 
 /* refusal.c */
 const char *lbm_describe_refusal(int code);

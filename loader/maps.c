@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: (LGPL-2.1 OR BSD-2-Clause)
 /* The maps that an object declares: what they hold, and reaching them once loaded. */
 #include <bpf/bpf.h>
-#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

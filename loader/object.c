@@ -19,6 +19,11 @@ const char *lbm_section_name(const struct lbm_object *object, size_t index)
 	return elf_strptr(object->elf, names, header.sh_name) ?: "";
 }
 
+const char *lbm_btf_text(const struct lbm_object *object, __u32 offset)
+{
+	return btf__name_by_offset(bpf_object__btf(object->bpf), offset) ?: "";
+}
+
 Elf_Scn *lbm_find_section(const struct lbm_object *object, const char *name)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));)

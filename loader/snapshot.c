@@ -25,27 +25,11 @@ static int query(const struct lbm_kernel *kernel, struct lbm_snapshot *snapshot)
 static void describe_wants(const struct lbm_query *query, const struct lbm_filter_report *report,
 			   char text[LBM_TEXT_SIZE])
 {
-	static const char *const directions[] = { "rx+tx", "rx", "tx", "rx+tx" };
 	const struct lbm_subsystem_report *subsystem = query->subsystems;
-	size_t used =
-		snprintf(text, LBM_TEXT_SIZE, "%s", directions[report->label.wants & LBM_ALL]);
-	char separator = ' ';
 
-	if (!lbm_wants_packets(report->label.wants)) {
-		snprintf(text, LBM_TEXT_SIZE, "bind");
-		return;
-	}
 	while (strcmp(subsystem->name, report->subsystem) != 0)
 		subsystem++;
-	for (int kind = 0; kind < LBM_MAX_KINDS && used < LBM_TEXT_SIZE; kind++) {
-		if (report->label.wants & LBM_KIND(kind)) {
-			used += snprintf(text + used, LBM_TEXT_SIZE - used, "%c%s", separator,
-					 subsystem->kinds[kind]);
-			separator = '+';
-		}
-	}
-	if ((report->label.wants & LBM_BIND) && used < LBM_TEXT_SIZE)
-		snprintf(text + used, LBM_TEXT_SIZE - used, ", bind");
+	lbm_describe_wants(report->label.wants, subsystem->kinds, text);
 }
 
 static int describe(struct lbm_snapshot *snapshot)

@@ -4,12 +4,7 @@
 
 #define MAX_DEPTH 32
 
-static const char *name_at(const struct btf *btf, __u32 offset)
-{
-	return btf__name_by_offset(btf, offset) ?: "";
-}
-
-static enum lbm_type_kind kind_of(const struct btf *btf, const struct btf_type *type)
+static enum lbm_type_kind kind_of(const struct lbm_object *object, const struct btf_type *type)
 {
 	if (btf_is_array(type))
 		return LBM_TYPE_ARRAY;
@@ -19,14 +14,23 @@ static enum lbm_type_kind kind_of(const struct btf *btf, const struct btf_type *
 		return LBM_TYPE_BYTES;
 	if (lbm_is_bool(type))
 		return LBM_TYPE_BOOL;
-	if (!strcmp(name_at(btf, type->name_off), "char"))
+	if (!strcmp(lbm_btf_text(object, type->name_off), "char"))
 		return LBM_TYPE_CHAR;
 	return lbm_is_signed(type) ? LBM_TYPE_SIGNED : LBM_TYPE_UNSIGNED;
 }
 
+/* That of a typedef, such as __u32, past any qualifiers. btf__resolve_size() has found an end. */
+static __u32 own_name(const struct btf *btf, __u32 id)
+{
+	const struct btf_type *type = btf__type_by_id(btf, id);
+
+	while (btf_is_mod(type))
+		type = btf__type_by_id(btf, type->type);
+	return type->name_off;
+}
+
 static int build(struct lbm_object *object, __u32 id, int depth, const struct lbm_type **result);
 
-/* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it. */
 static int build_members(struct lbm_object *object, const struct btf_type *from, int depth,
 			 struct lbm_type *type)
 {
@@ -36,8 +40,7 @@ static int build_members(struct lbm_object *object, const struct btf_type *from,
 	type->members = members;
 	type->count = btf_vlen(from);
 	for (__u32 i = 0; !err && i < type->count; i++) {
-		members[i].name =
-			name_at(bpf_object__btf(object->bpf), btf_members(from)[i].name_off);
+		members[i].name = lbm_btf_text(object, btf_members(from)[i].name_off);
 		members[i].bit_offset = btf_member_bit_offset(from, i);
 		members[i].bits = btf_member_bitfield_size(from, i);
 		err = build(object, btf_members(from)[i].type, depth + 1, &members[i].type);
@@ -45,7 +48,6 @@ static int build_members(struct lbm_object *object, const struct btf_type *from,
 	return err;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it. */
 static int build(struct lbm_object *object, __u32 id, int depth, const struct lbm_type **result)
 {
 	const struct btf *btf = bpf_object__btf(object->bpf);
@@ -63,7 +65,7 @@ static int build(struct lbm_object *object, __u32 id, int depth, const struct lb
 	/* Begun and not finished, so it contains itself. */
 	if (type->members)
 		return -ENOEXEC;
-	type->kind = kind_of(btf, from);
+	type->kind = kind_of(object, from);
 	type->size = size;
 	if (btf_is_array(from)) {
 		type->count = btf_array(from)->nelems;
@@ -71,7 +73,9 @@ static int build(struct lbm_object *object, __u32 id, int depth, const struct lb
 	} else if (btf_is_composite(from)) {
 		err = build_members(object, from, depth, type);
 	}
-	type->name = name_at(btf, btf__type_by_id(btf, id)->name_off ?: from->name_off);
+	type->name = lbm_btf_text(object, from->name_off && btf_is_composite(from) ?
+						  from->name_off :
+						  own_name(btf, id));
 	return err;
 }
 

@@ -6,25 +6,6 @@
  */
 #include "internal.h"
 
-/* Documentation/bpf/btf.rst describes these. libbpf has checked them on opening. */
-struct btf_ext_header {
-	__u16 magic;
-	__u8 version;
-	__u8 flags;
-	__u32 hdr_len;
-	__u32 func_info_off;
-	__u32 func_info_len;
-	__u32 line_info_off;
-	__u32 line_info_len;
-	__u32 core_relo_off;
-	__u32 core_relo_len;
-};
-
-struct btf_ext_section {
-	__u32 name_off;
-	__u32 count;
-};
-
 struct scan {
 	const struct lbm_object *object;
 	const struct btf *btf;
@@ -32,6 +13,7 @@ struct scan {
 	const struct lbm_fields *layout;
 	struct lbm_usage *usage;
 	struct lbm_description *names; /* filled in place of the usage's reads, or NULL */
+	const Elf_Data *code; /* of the section at hand */
 	bool calls_functions;
 	bool changes;
 };
@@ -121,9 +103,10 @@ static bool is_own_context(const struct scan *scan, __u32 id)
 	return !*name || starts_with(name, "___");
 }
 
-static int scan_record(const struct scan *scan, const Elf_Data *code,
-		       const struct bpf_core_relo *record)
+static int scan_record(void *data, const union lbm_record *any)
 {
+	const struct bpf_core_relo *record = &any->field;
+	const struct scan *scan = data;
 	const char *steps = btf__name_by_offset(scan->btf, record->access_str_off);
 	struct access access = {};
 
@@ -131,46 +114,11 @@ static int scan_record(const struct scan *scan, const Elf_Data *code,
 		return 0;
 	snprintf(access.path, sizeof(access.path), "%s", scan->subsystem);
 	if (!steps ||
-	    follow(scan, record->type_id, steps, load_size(code, record->insn_off), &access))
+	    follow(scan, record->type_id, steps, load_size(scan->code, record->insn_off), &access))
 		return -EINVAL;
 	if (scan->names)
 		return lbm_names_add(&scan->names->fields, access.path);
 	mark_access(scan, &access);
-	return 0;
-}
-
-static int scan_fields(const struct scan *scan, const char *section_name)
-{
-	const Elf_Data *data = lbm_section_data(scan->object, ".BTF.ext");
-	const Elf_Data *code = lbm_section_data(scan->object, section_name);
-	struct btf_ext_header header = {};
-	const char *at, *end;
-	__u32 record_size;
-
-	memcpy(&header, data->d_buf, data->d_size < sizeof(header) ? data->d_size : sizeof(header));
-	if (header.hdr_len < sizeof(header) || !header.core_relo_len)
-		return 0;
-	at = (const char *)data->d_buf + header.hdr_len + header.core_relo_off;
-	end = at + header.core_relo_len;
-	memcpy(&record_size, at, sizeof(record_size));
-	for (at += sizeof(record_size); at < end;) {
-		struct btf_ext_section section;
-		bool wanted;
-
-		memcpy(&section, at, sizeof(section));
-		at += sizeof(section);
-		wanted = !strcmp(btf__name_by_offset(scan->btf, section.name_off) ?: "",
-				 section_name);
-		for (__u32 i = 0; i < section.count; i++, at += record_size) {
-			struct bpf_core_relo record;
-			int err;
-
-			memcpy(&record, at, sizeof(record));
-			err = wanted ? scan_record(scan, code, &record) : 0;
-			if (err)
-				return err;
-		}
-	}
 	return 0;
 }
 
@@ -191,51 +139,25 @@ static int note_extern(struct scan *scan, const char *name)
 	return scan->names ? lbm_names_add(&scan->names->helpers, name) : 0;
 }
 
-static int note_symbol(struct scan *scan, const GElf_Sym *symbol, const char *name)
+static int scan_reference(void *data, const struct lbm_reference *reference)
 {
-	const char *section = lbm_section_name(scan->object, symbol->st_shndx);
+	struct scan *scan = data;
 
-	if (symbol->st_shndx == SHN_UNDEF)
-		return note_extern(scan, name ?: "");
-	if (!strcmp(section, ".text"))
+	if (reference->symbol.st_shndx == SHN_UNDEF)
+		return note_extern(scan, reference->name);
+	if (!strcmp(reference->section, ".text"))
 		scan->calls_functions = true;
-	else if (!starts_with(section, ".rodata"))
+	else if (!starts_with(reference->section, ".rodata"))
 		scan->usage->pure = false;
 	return 0;
 }
 
-static int scan_symbols(struct scan *scan, const char *section_name)
-{
-	const struct lbm_object *object = scan->object;
-	Elf_Scn *table = lbm_find_section(object, ".symtab");
-	autofree char *name = NULL;
-	Elf_Data *relocations;
-	GElf_Shdr table_header;
-	GElf_Rel relocation;
-
-	if (asprintf(&name, ".rel%s", section_name) < 0 || !gelf_getshdr(table, &table_header))
-		return -EINVAL;
-	relocations = lbm_section_data(object, name);
-	for (int i = 0; relocations && gelf_getrel(relocations, i, &relocation); i++) {
-		GElf_Sym symbol;
-		int err;
-
-		if (!gelf_getsym(elf_getdata(table, NULL), GELF_R_SYM(relocation.r_info), &symbol))
-			return -EINVAL;
-		err = note_symbol(scan, &symbol,
-				  elf_strptr(object->elf, table_header.sh_link, symbol.st_name));
-		if (err)
-			return err;
-	}
-	return 0;
-}
-
 /* The kernel's own helpers are called by number, with no relocation. */
-static int name_numbered_helpers(const struct scan *scan, const char *section_name)
+static int name_numbered_helpers(const struct scan *scan)
 {
 #define HELPER_NAME(name) [BPF_FUNC_##name] = "bpf_" #name
 	static const char *const names[] = { __BPF_FUNC_MAPPER(HELPER_NAME) };
-	const Elf_Data *code = lbm_section_data(scan->object, section_name);
+	const Elf_Data *code = scan->code;
 	struct bpf_insn insn;
 	int err = 0;
 
@@ -250,9 +172,12 @@ static int name_numbered_helpers(const struct scan *scan, const char *section_na
 
 static int scan_section(struct scan *scan, const char *name)
 {
-	int err = scan_symbols(scan, name) ?: scan_fields(scan, name);
+	int err;
 
-	return err || !scan->names ? err : name_numbered_helpers(scan, name);
+	scan->code = lbm_section_data(scan->object, name);
+	err = lbm_each_reference(scan->object, name, scan_reference, scan) ?:
+		      lbm_each_record(scan->object, LBM_FIELD_RECORDS, name, scan_record, scan);
+	return err || !scan->names ? err : name_numbered_helpers(scan);
 }
 
 static int scan_filter(struct scan *scan, const struct lbm_filter_record *filter)

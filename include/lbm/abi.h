@@ -57,12 +57,12 @@
 #define LBM_SECTION_PARAMS ".lbm.params"
 #define LBM_SECTION_SOURCE ".lbm.source"
 #define LBM_SECTION_ABOUT ".lbm.about"
+#define LBM_SECTION_TYPES ".lbm.types"
 /* An LBM_TABLE is a section, and a parameter with its size. Each has its name after these. */
 #define LBM_TABLE_SECTION ".rodata.table."
 #define LBM_TABLE_SIZE "lbm_size_of_"
 /* A pointer variable with a ring buffer's name after this has the type of its events. */
 #define LBM_EVENT_MARK "lbm_event_of_"
-#define LBM_SECTION_EVENTS ".lbm.events"
 
 /* One for each LBM_FILTER, in LBM_SECTION_FILTERS. */
 struct lbm_filter_record {

@@ -6,6 +6,8 @@
 #include <lbm/bt_abi.h>
 #include <lbm/bt_context.h>
 
+LBM_NAME_KINDS(bt);
+
 /* Kinds of packet, for LBM_FILTER. An HCI payload starts at the packet's header. */
 #define LBM_BT_COMMAND LBM_KIND(LBM_BT_KIND_COMMAND)
 #define LBM_BT_EVENT LBM_KIND(LBM_BT_KIND_EVENT)

@@ -6,6 +6,8 @@
 #include <lbm/nfc_abi.h>
 #include <lbm/nfc_context.h>
 
+LBM_NAME_KINDS(nfc);
+
 /* Kinds of packet, for LBM_FILTER. */
 #define LBM_NFC_DATA LBM_KIND(LBM_NFC_KIND_DATA)
 #define LBM_NFC_COMMAND LBM_KIND(LBM_NFC_KIND_COMMAND)

@@ -8,6 +8,8 @@
 #include <lbm/usb_params.h>
 #include <linux/usb/ch9.h>
 
+LBM_NAME_KINDS(usb);
+
 /* Kinds of packet, for LBM_FILTER. */
 #define LBM_USB_INTERRUPT LBM_KIND(LBM_USB_KIND_INTERRUPT)
 #define LBM_USB_BULK LBM_KIND(LBM_USB_KIND_BULK)

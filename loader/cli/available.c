@@ -9,7 +9,7 @@
 
 #define WIDTH 80
 
-static json_t *describe_params(const struct lbm_object *object)
+json_t *describe_params(const struct lbm_object *object)
 {
 	json_t *params = need(json_array());
 	const char *name;
@@ -45,12 +45,12 @@ static json_t *describe(const char *name, const struct lbm_object *object)
 	return need(pack);
 }
 
-static const char *member(const json_t *object, const char *key)
+const char *text_member(const json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key));
 }
 
-static void print_wrapped(int indent, const char *text)
+void print_wrapped(int indent, const char *text)
 {
 	while (*text) {
 		size_t length = strcspn(text, " "), longer;
@@ -63,23 +63,28 @@ static void print_wrapped(int indent, const char *text)
 	}
 }
 
-static void print_pack(const json_t *pack)
+void print_params(const json_t *params)
 {
 	const json_t *param;
 	size_t i;
 
-	puts(member(pack, "name"));
-	print_wrapped(4, member(pack, "summary"));
-	json_array_foreach(json_object_get(pack, "parameters"), i, param) {
-		const char *value = member(param, "default");
+	json_array_foreach(params, i, param) {
+		const char *value = text_member(param, "default");
 
-		printf("    --set %s=%s, ", member(param, "name"), member(param, "type"));
+		printf("    --set %s=%s, ", text_member(param, "name"), text_member(param, "type"));
 		if (value)
 			printf("default: %s\n", *value ? value : "none");
 		else
 			puts("required");
-		print_wrapped(8, member(param, "meaning"));
+		print_wrapped(8, text_member(param, "meaning"));
 	}
+}
+
+static void print_pack(const json_t *pack)
+{
+	puts(text_member(pack, "name"));
+	print_wrapped(4, text_member(pack, "summary"));
+	print_params(json_object_get(pack, "parameters"));
 }
 
 int list_available(bool json)

@@ -13,13 +13,18 @@ int command_devices(int argc, char **argv);
 int command_fields(int argc, char **argv);
 int command_generate_policy(int argc, char **argv);
 int command_import(int argc, char **argv);
+int command_inspect(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_load(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_unload(int argc, char **argv);
 
-/* `lbm list --available` */
+/* `lbm list --available`, and what `lbm inspect` shares with it. */
 int list_available(bool json);
+json_t *describe_params(const struct lbm_object *object);
+void print_params(const json_t *params);
+void print_wrapped(int indent, const char *text);
+const char *text_member(const json_t *object, const char *key);
 
 /* For a command whose only option is --json, with at most @max_operands. */
 bool wants_json(int argc, char **argv, int max_operands, const char *usage);

@@ -22,6 +22,7 @@ static const struct command {
 	{ "generate-policy", command_generate_policy, "write rules that allow what is attached" },
 	{ "import", command_import, "turn USBGuard's policy into rules, and take over" },
 	{ "build", command_build, "compile a filter to an ELF file" },
+	{ "inspect", command_inspect, "show what a filter reads, calls and keeps" },
 	{ "fields", command_fields, "show what filters can read" },
 	{ "check", NULL, "find rules that have no effect, or conflict" },
 	{ "replay", NULL, "judge a capture, with no root and no module" },

@@ -21,6 +21,20 @@ extern "C" {
 const char *lbm_error(void);
 const char *lbm_error_log(void);
 
+/* The parts of lbm_error(), to show as a compiler would. */
+struct lbm_refusal {
+	const char *source;
+	const char *filter;
+	const char *file;
+	unsigned int line; /* 0 if none is known */
+	const char *text; /* of that line */
+	const char *cause;
+	const char *fix;
+};
+
+/* NULL unless this thread's last failure was a filter that the verifier refused: -EACCES. */
+const struct lbm_refusal *lbm_error_refusal(void);
+
 /* A compiled file of filters. */
 struct lbm_object;
 
@@ -75,6 +89,7 @@ struct lbm_filter_info {
 	uint32_t wants; /* the last argument of its LBM_FILTER */
 	const char *const *fields; /* such as "usb.idVendor" */
 	const char *const *helpers; /* such as "lbm_copy_payload" or "bpf_map_lookup_elem" */
+	const char *wants_text; /* such as "rx interrupt" */
 };
 
 /* -ENOENT past the last. A filter that calls a function of its file answers for them all. */

@@ -19,6 +19,19 @@
 
 #define MAX_SOURCE_SIZE (16 << 20)
 
+static _Noreturn void die_of_refusal(const struct lbm_refusal *refusal)
+{
+	char *text = need(strdup(refusal->text));
+
+	for (char *at = text; *at; at++)
+		*at = (char)(*at == '\t' || *at == '\r' ? ' ' : *at);
+	fprintf(stderr, "%s:%u: error: %s\n", printable(refusal->file), refusal->line,
+		printable(refusal->cause));
+	fprintf(stderr, "%5u | %s\n", refusal->line, printable(text));
+	fprintf(stderr, "      = fix: %s\n", refusal->fix);
+	die("%s: the verifier refused filter %s", refusal->source, refusal->filter);
+}
+
 void check(int result, bool verbose)
 {
 	if (!result)
@@ -29,6 +42,8 @@ void check(int result, bool verbose)
 		fprintf(stderr, "%s\n", line);
 		free(line);
 	}
+	if (lbm_error_refusal() && lbm_error_refusal()->line)
+		die_of_refusal(lbm_error_refusal());
 	die("%s", lbm_error());
 }
 

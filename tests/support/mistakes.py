@@ -81,14 +81,26 @@ MISTAKES = {
         "lbm_for()",
         "for (__u32 i = 0; i < ctx->data_length; i++) if (lbm_u8(ctx, i) == 7) return 1; // HERE",
     ),
-    "bpf_printk": Mistake("bpf_trace_printk", "lbm_printk()", 'bpf_printk("hello"); // HERE'),
+    "bpf_printk": Mistake("kernel memory", "lbm_printk()", 'bpf_printk("hello"); // HERE'),
     "the kernel's clock": Mistake(
-        "bpf_ktime_get_ns", "lbm_time_ns(ctx)", "return bpf_ktime_get_ns() & 1; // HERE"
+        "clock", "lbm_time_ns(ctx)", "return bpf_ktime_get_ns() & 1; // HERE"
+    ),
+    "a helper for tracing": Mistake(
+        "may not", "only the helpers", "return bpf_get_current_pid_tgid() & 1; // HERE"
+    ),
+    "reading past the context": Mistake(
+        "past the end", "lbm_read()", "return ((volatile char *)ctx)[4000]; // HERE"
+    ),
+    "a helper that no module has": Mistake(
+        "lbm_novel(), which the loaded modules lack",
+        "load the modules",
+        "return lbm_novel(); // HERE",
+        "LBM_KFUNC int lbm_novel(void);",
     ),
     "another subsystem's helper": Mistake(
         "lbm_usb_get_keys",
         "only the helpers",
-        "}\nLBM_FILTER(bt, other, LBM_ALL)\n{\nstruct lbm_usb_keys keys;\n"
+        "return 0;\n}\nLBM_FILTER(bt, other, LBM_ALL)\n{\nstruct lbm_usb_keys keys;\n"
         "lbm_usb_get_keys(&keys); // HERE",
     ),
     "a function that is not static": Mistake(
@@ -101,7 +113,7 @@ MISTAKES = {
         "calls itself",
         "lbm_for()",
         "return depth(ctx->status);",
-        "static __noinline int depth(int n) { return n ? depth(n - 1) ^ depth(n / 2) : 1; } // HERE",
+        "static __noinline int depth(int n) { return n ? depth(n - 1) ^ depth(n >> 1) : 1; } // HERE",
     ),
     "an event that is never submitted": Mistake(
         "reserved",
