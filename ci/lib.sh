@@ -13,7 +13,7 @@ build_packages=(
 	ninja-build pahole pkgconf python3 qemu-system-x86 xz-utils zlib1g-dev
 )
 test_packages=(
-	alsa-utils clang-format-19 clang-tidy-19 git perl python3-venv sg3-utils shellcheck
+	alsa-utils clang-format-19 clang-tidy-19 g++ git perl python3-venv sg3-utils shellcheck
 	sparse tshark
 )
 

@@ -11,6 +11,8 @@ class Mistake(NamedTuple):
     fix: str
     body: str
     before: str = ""
+    mark: str = "HERE"
+    slow: bool = False
 
     def source(self):
         head = "LBM_FILTER(usb, mistaken, LBM_ALL)"
@@ -80,6 +82,7 @@ MISTAKES = {
         "too many",
         "lbm_for()",
         "for (__u32 i = 0; i < ctx->data_length; i++) if (lbm_u8(ctx, i) == 7) return 1; // HERE",
+        slow=True,
     ),
     "bpf_printk": Mistake("kernel memory", "lbm_printk()", 'bpf_printk("hello"); // HERE'),
     "the kernel's clock": Mistake(
@@ -100,7 +103,7 @@ MISTAKES = {
     "another subsystem's helper": Mistake(
         "lbm_usb_get_keys",
         "only the helpers",
-        "return 0;\n}\nLBM_FILTER(bt, other, LBM_ALL)\n{\nstruct lbm_usb_keys keys;\n"
+        "return 0;\n}\nLBM_FILTER(bt, mistaken_too, LBM_ALL)\n{\nstruct lbm_usb_keys keys;\n"
         "lbm_usb_get_keys(&keys); // HERE",
     ),
     "a function that is not static": Mistake(
@@ -133,5 +136,6 @@ MISTAKES = {
         "__u8 bytes[300];\nlbm_read(ctx, 0, bytes, 300);\nreturn bytes[0] + more(ctx);",
         "static __noinline int more(const struct __lbm_usb *ctx)\n"
         "{ __u8 bytes[300]; return lbm_read(ctx, 0, bytes, 300); }",
+        mark="LBM_FILTER",
     ),
 }
