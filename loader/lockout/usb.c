@@ -32,6 +32,7 @@ static void show(const struct interface *interface, enum lbm_usb_pipe pipe, u8 e
 	ctx->direction = direction;
 	ctx->setup_packet = false;
 	ctx->time = rehearsal_time();
+	ctx->transfer_flags = endpoint & USB_DIR_IN ? URB_DIR_IN : 0;
 	ctx->transfer_buffer_length = size;
 	ctx->actual_length = direction == LBM_RX ? size : 0;
 	if (direction == LBM_BIND)

@@ -68,6 +68,13 @@ def bench(request):
 
 
 @pytest.fixture
+def spent_bench(request, scratch):
+    """For a test that leaves its guest unfit for others. The parameter is for the kernel."""
+    with booted(request.config, getattr(request, "param", ""), scratch / "sound.wav") as guest:
+        yield Bench(guest)
+
+
+@pytest.fixture
 def controller(bench):
     controller = Controller(bench.guest)
     yield controller

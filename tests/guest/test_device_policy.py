@@ -1,6 +1,7 @@
 """Binding, and the commands of the device policy, by what drivers and devices get."""
 
 import json
+import re
 
 from lbm_vm.usb import descriptors as d
 from lbm_vm.usb import keyboard
@@ -11,6 +12,12 @@ from support.random_devices import random_policy
 
 NO_COMPILER = "LBM_CLANG=/nonexistent"
 RESET = 'open(my $f, "+<", $ARGV[0]); ioctl($f, 0x5514, 0) or die "USBDEVFS_RESET: $!"'
+SLEEP_AND_TELL = """
+echo 7 >/proc/sys/kernel/printk; echo 0 >/sys/module/suspend/parameters/pm_test_delay
+echo devices >/sys/power/pm_test && echo freeze >/sys/power/state && $0 sleep 1
+for i in $1:1.0 $2:1.0; do d="$d $($0 basename $($0 readlink $i/driver || echo none))"; done
+echo "awake: $d;" >/dev/kmsg
+"""
 PERMANENT = "/etc/lbm/devices.d/00-permanent.rules"
 
 
@@ -135,7 +142,9 @@ def test_twins_are_told_apart_by_port_and_their_text_stays_text(bench):
     assert "\x1b" not in policy and "\nallow true" not in policy and f"seen at {second}" in policy
 
 
-def test_a_generated_policy_follows_devices_through_reset_sleep_and_another_dock(bench):
+def test_a_generated_policy_follows_devices_through_reset_sleep_and_another_dock(spent_bench):
+    bench = spent_bench
+
     def dock(bus, hub, port, serial):
         bench.add("usb-hub", bus, port=hub)
         bench.add("usb-kbd", bus, port=f"{hub}.{port}", serial=serial)
@@ -156,12 +165,17 @@ def test_a_generated_policy_follows_devices_through_reset_sleep_and_another_dock
         bench.run(["perl", "-e", RESET, bench.node(each)])
     assert bench.log().count(": reset ") == 2
     assert in_force()
-    bench.run("echo devices >/sys/power/pm_test && echo freeze >/sys/power/state")
-    assert in_force()
     bench.run(f"echo 0 >{folder}/authorized")
     assert devices(bench)[port]["verdict"] == "unauthorized"
     bench.run(f"echo 1 >{folder}/authorized")
     assert in_force()
+
+    # Sleep ends the guest's link to this process, and its files, so only its console can answer.
+    shell = bench.output("cp $(command -v busybox) /run && echo /run/busybox")
+    bench.guest.start([shell, "sh", "-c", SLEEP_AND_TELL, shell, folder, f"{USB_DEVICES}/{stranger}"])
+    told = eventually(lambda: re.search(r"awake: (.*);", bench.guest.qemu.last_words()))
+    assert told[1].split() == ["usbhid", "none"]
+    assert "PM: suspend exit" in bench.guest.qemu.last_words()
 
 
 def test_the_kernel_runs_tables_as_an_evaluator_does(bench, scratch):

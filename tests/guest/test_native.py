@@ -107,3 +107,28 @@ def test_it_comes_and_goes_under_traffic(bench, module, elf, alone):
         bench.run("rmmod lbm_marker")
         eventually(lambda received=received: len(gadget.got(2)) > received)
     writer.kill()
+
+
+def test_a_lock_holds_against_root(spent_bench, module, elf):
+    bench = spent_bench
+    gadget = bench.plug_gadget()
+    bench.run(f"insmod {module} && lbm block {bench.port('G1')}:1")
+    no_x = elf(NO_X % "no_x")
+    bench.load("--try", "600", no_x)
+    assert "still on trial" in bench.refusal("lbm", "lock")
+    bench.run("lbm confirm && lbm lock && lbm lock")
+    before = bench.status()["generation"]
+
+    for command in ("unload no_x", f"load {no_x}", "apply", f"allow {bench.port('G1')}"):
+        assert "locked until reboot" in bench.refusal("lbm", *command.split())
+    for command in ("rmmod lbm_marker", "rmmod lbm_usb", "echo 0 >/proc/sys/kernel/ftrace_enabled"):
+        assert bench.run(command, check=False).returncode
+    for name in ("lbm_marker", "lbm_usb"):
+        bench.guest.start(["rmmod", "--force", name])
+    bench.wait_for("test $(dmesg | grep -c 'will not get to remove') = 2")
+    bench.run(f"echo 1 >{bench.find('G1')}:1.1/authorized")
+
+    assert [bench.delivers(gadget, data) for data in (b"a", b"x", MARKED)] == [True, False, False]
+    assert bench.output(f"cat {bench.find('G1')}:1.1/authorized") == "0"
+    assert (bench.status()["locked"], bench.status()["generation"]) == (True, before)
+    bench.log()

@@ -151,6 +151,12 @@ class Bench:
     def transfer(self, *arguments, **options):
         return self.completion(self.start_transfer(*arguments, **options))
 
+    def delivers(self, gadget, data):
+        """Whether a write reaches the device."""
+        before = len(gadget.got(2))
+        self.transfer(gadget.node, "bulk", 2, data)
+        return gadget.got(2)[before:] == [data]
+
     def control(self, node, request_type, request, value=0, index=0, data=b""):
         setup = Setup(request_type, request, value, index, len(data)).pack()
         result = self.transfer(node, "control", 0, setup + data, interface=-1)
