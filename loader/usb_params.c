@@ -18,19 +18,23 @@ static bool is_code(const char *text)
 static int parse_id(const char *param, const char *text, void *to)
 {
 	const char *product = text + strnlen(text, strlen("046d:"));
-	const char *rest = product + strnlen(product, strlen("c31c"));
+	bool any_product = *product == '*';
+	const char *rest = product + strnlen(product, strlen(any_product ? "*" : "c31c"));
 	struct lbm_usb_id *id = to;
 
-	if (!is_code(text) || text[4] != ':' || !is_code(product) ||
+	if (!is_code(text) || text[4] != ':' || !(any_product || is_code(product)) ||
 	    (*rest && (*rest != ':' || !rest[1])))
 		return lbm_fail(EINVAL,
 				"%s takes VENDOR:PRODUCT or VENDOR:PRODUCT:SERIAL, such as "
-				"046d:c31c, not \"%s\"",
+				"046d:c31c or 046d:*, not \"%s\"",
 				param, text);
 	if (strlen(rest) > sizeof(id->serial))
 		return lbm_fail(ERANGE, "%s takes serial numbers of at most %zu bytes", param,
 				sizeof(id->serial) - 1);
-	*id = (struct lbm_usb_id){ true, strtoul(text, NULL, 16), strtoul(product, NULL, 16) };
+	*id = (struct lbm_usb_id){ .given = true,
+				   .any_product = any_product,
+				   .vendor = strtoul(text, NULL, 16),
+				   .product = strtoul(product, NULL, 16) };
 	snprintf(id->serial, sizeof(id->serial), "%s", *rest ? rest + 1 : "");
 	return 0;
 }
@@ -39,8 +43,9 @@ static void print_id(FILE *out, const void *value)
 {
 	const struct lbm_usb_id *id = value;
 
-	fprintf(out, "%04x:%04x%s%.*s", id->vendor, id->product, *id->serial ? ":" : "",
-		(int)sizeof(id->serial), id->serial);
+	fprintf(out, id->any_product ? "%04x:*" : "%04x:%04x", id->vendor, id->product);
+	if (*id->serial)
+		fprintf(out, ":%.*s", (int)sizeof(id->serial), id->serial);
 }
 
 /* Only as the kernel writes it, since filters compare the text. */

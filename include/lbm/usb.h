@@ -40,7 +40,8 @@ static __always_inline bool lbm_usb_has_id(const struct __lbm_usb *ctx,
 {
 	char serial[sizeof(id->serial)];
 
-	if (!id->given || id->vendor != ctx->idVendor || id->product != ctx->idProduct)
+	if (!id->given || id->vendor != ctx->idVendor ||
+	    (!id->any_product && id->product != ctx->idProduct))
 		return false;
 	if (!id->serial[0])
 		return true;

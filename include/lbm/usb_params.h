@@ -5,9 +5,10 @@
 
 #include <linux/types.h>
 
-/* 046d:c31c, as lsusb shows it, or 046d:c31c:SERIAL. */
+/* 046d:c31c, as lsusb shows it, or 046d:* for all of a vendor's. Either may end in :SERIAL. */
 struct lbm_usb_id {
-	__u16 given; /* 0 in the rest of a list */
+	__u8 given; /* 0 in the rest of a list */
+	__u8 any_product;
 	__u16 vendor;
 	__u16 product;
 	char serial[128]; /* empty for any */

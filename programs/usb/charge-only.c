@@ -10,7 +10,7 @@
  * order in which controllers start. Thunderbolt, video and power negotiation on a
  * Type-C socket are out of its sight.
  */
-#include "interfaces.h"
+#include "common.h"
 
 #define MAX_PORTS 16
 

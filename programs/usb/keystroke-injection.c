@@ -10,7 +10,7 @@
  * play macros type as an injector does: list them. It does not see keys that a
  * driver decodes from a vendor's own protocol, as for Logitech's receivers.
  */
-#include "listed.h"
+#include "common.h"
 
 #define MS 1000000ULL
 #define SECOND (1000 * MS)
@@ -24,7 +24,7 @@ LBM_PARAM(__u16, burst, 6, "keys that may run ahead of that rate, one after the 
 LBM_PARAM(__u16, chord, 16, "keys that may run ahead of that rate, if they overlap");
 LBM_PARAM(__u32, settle_ms, 1000, "time after plug-in in which nobody types");
 LBM_PARAM(__u32, pause_ms, 2000, "time with no key pressed that ends an alarm");
-LBM_PARAM(__u32[MAX_LISTED], exempt, {}, "devices that may type at will: 0xVVVVPPPP or 0xVVVV");
+LBM_PARAM(struct lbm_usb_id[MAX_IDS], exempt, {}, "devices that may type at will: " ID_FORMAT);
 
 /* For all interfaces of a device together. Times are in nanoseconds. */
 struct typist {
@@ -40,12 +40,18 @@ struct typist {
 	struct lbm_usb_keys last;
 };
 
+static __always_inline bool is_same_kind(const struct __lbm_usb *ctx, const struct typist *typist,
+					 const struct lbm_usb_keys *keys)
+{
+	return ctx->endpoint == typist->endpoint && keys->report_id == typist->last.report_id;
+}
+
 /* A key held at plug-in, or during an alarm, looks new in each report until one is taken. */
 static __always_inline bool is_repeat(const struct __lbm_usb *ctx, const struct typist *typist,
 				      const struct lbm_usb_keys *keys)
 {
 	if (keys->before || keys->pressed > LBM_USB_NAMED_KEYS ||
-	    keys->pressed != typist->last.pressed || ctx->endpoint != typist->endpoint)
+	    keys->pressed != typist->last.pressed || !is_same_kind(ctx, typist, keys))
 		return false;
 	for (int i = 0; i < LBM_USB_NAMED_KEYS; i++)
 		if (keys->usages[i] != typist->last.usages[i])
@@ -113,7 +119,7 @@ LBM_FILTER(usb, usb_keystroke_injection, LBM_RX | LBM_USB_INTERRUPT | LBM_USB_CL
 	struct lbm_usb_keys keys = {};
 	struct typist *typist;
 
-	if (is_listed(ctx, exempt))
+	if (lbm_usb_is_one_of(ctx, exempt))
 		return LBM_ALLOW;
 	lbm_usb_get_keys(&keys);
 	typist = lbm_state(ctx, struct typist);
@@ -122,7 +128,7 @@ LBM_FILTER(usb, usb_keystroke_injection, LBM_RX | LBM_USB_INTERRUPT | LBM_USB_CL
 
 	if (keys.pressed)
 		note_presses(ctx, typist, &keys);
-	else if (ctx->endpoint == typist->endpoint && keys.report_id == typist->last.report_id)
+	else if (is_same_kind(ctx, typist, &keys))
 		typist->last.pressed = 0;
 
 	if (ctx->time >= typist->blocked_until || !(keys.pressed || keys.modifiers))

@@ -10,18 +10,17 @@
  * keys that a driver decodes from a vendor's own protocol, as for Logitech's
  * receivers. A keyboard that is also a sound card must be listed as exempt.
  */
-#include "listed.h"
+#include "common.h"
 
 #include <linux/usb/audio.h>
 
-LBM_PARAM(__u32[MAX_LISTED], devices, {}, "other devices that may not type: 0xVVVVPPPP or 0xVVVV");
-LBM_PARAM(__u32[MAX_LISTED], exempt, {}, "audio devices that may type: 0xVVVVPPPP or 0xVVVV");
+LBM_PARAM(struct lbm_usb_id[MAX_IDS], devices, {}, "other devices that may not type: " ID_FORMAT);
+LBM_PARAM(struct lbm_usb_id[MAX_IDS], exempt, {}, "audio devices that may type: " ID_FORMAT);
 
 static __always_inline bool has_audio(const struct __lbm_usb *ctx, __u8 subclass)
 {
-	__u32 codes = USB_CLASS_AUDIO << 16 | subclass << 8;
-
-	return lbm_any(ctx, interfaces, ctx->interface_count, codes, codes | 0xff);
+	return has_interface_in(ctx, CODES(USB_CLASS_AUDIO, subclass, 0),
+				CODES(USB_CLASS_AUDIO, subclass, 0xff));
 }
 
 static __always_inline bool has_sound(const struct __lbm_usb *ctx)
@@ -38,7 +37,7 @@ LBM_FILTER(usb, usb_media_keys_only, LBM_RX | LBM_USB_INTERRUPT | LBM_USB_CLASS)
 {
 	struct lbm_usb_keys keys = {};
 
-	if (!is_listed(ctx, devices) && (!has_sound(ctx) || is_listed(ctx, exempt)))
+	if (!lbm_usb_is_one_of(ctx, devices) && (!has_sound(ctx) || lbm_usb_is_one_of(ctx, exempt)))
 		return LBM_ALLOW;
 	lbm_usb_get_keys(&keys);
 	return keys.pressed || keys.modifiers ? lbm_drop("a key that is no media key") : LBM_ALLOW;

@@ -9,15 +9,15 @@
  * another of its interfaces. One that needs its firmware by DFU each time it is
  * plugged in must be listed as updatable.
  */
-#include "interfaces.h"
+#include "common.h"
 
 #define DFU(protocol) CODES(USB_CLASS_APP_SPEC, 1, protocol)
 #define DFU_DETACH 0
 #define DFU_DNLOAD 1
 
 LBM_PARAM(struct lbm_usb_id[MAX_IDS], updatable, {},
-	  "devices that may be updated: VENDOR:PRODUCT[:SERIAL], with commas. "
-	  "A bootloader often has an identity of its own");
+	  "devices that may be updated: " ID_FORMAT
+	  ". A bootloader often has an identity of its own");
 
 LBM_FILTER(usb, usb_no_firmware_update, ANY_USE)
 {

@@ -10,7 +10,7 @@
  * network by the device's identity. The keyboard of a remote console that also
  * offers virtual media is stopped like any other, so list it as known.
  */
-#include "interfaces.h"
+#include "common.h"
 
 /* Abstract control, with no protocol or a set of AT commands. With 0xff it is RNDIS. */
 #define FIRST_SERIAL CODES(USB_CLASS_COMM, 2, 0)
@@ -20,11 +20,15 @@
 #define IRDA(protocol) CODES(USB_CLASS_APP_SPEC, 2, protocol)
 
 LBM_PARAM(struct lbm_usb_id[MAX_IDS], known, {},
-	  "storage that may type and network: VENDOR:PRODUCT[:SERIAL], with commas");
+	  "storage that may type and network: " ID_FORMAT);
 LBM_PARAM(bool, serial_ports, true, "storage may have a serial port, as development boards do");
 
 static __always_inline bool is_network(const struct __lbm_usb *ctx)
 {
+	/* btusb goes by the device's class too, whatever the interface claims to be. */
+	if (ctx->bDeviceClass == USB_CLASS_WIRELESS_CONTROLLER)
+		return ctx->bInterfaceClass != USB_CLASS_MASS_STORAGE ||
+		       lbm_streq(ctx->driver, "btusb");
 	switch (interface_codes(ctx)) {
 	case FIRST_SERIAL ... LAST_SERIAL:
 		return !serial_ports;
@@ -38,9 +42,6 @@ static __always_inline bool is_network(const struct __lbm_usb *ctx)
 	/* A network's driver needs its control interface too, so this one can be spared. */
 	if (ctx->bInterfaceClass == USB_CLASS_CDC_DATA)
 		return !serial_ports || !has_interface_in(ctx, FIRST_SERIAL, LAST_SERIAL);
-	/* btusb goes by the device's class as well. */
-	if (ctx->bDeviceClass == USB_CLASS_WIRELESS_CONTROLLER)
-		return ctx->bInterfaceClass != USB_CLASS_MASS_STORAGE;
 	return ctx->bInterfaceClass == USB_CLASS_COMM ||
 	       ctx->bInterfaceClass == USB_CLASS_WIRELESS_CONTROLLER;
 }

@@ -10,11 +10,11 @@
  * attached by then. Every HID interface counts as input, a security key's too, and
  * no other does, though some drivers make keys of a vendor's own protocol.
  */
-#include "interfaces.h"
+#include "common.h"
 
 LBM_LOAD_TIME_PARAM(loaded_ms, "every device with a usb.plugtime up to this is trusted");
 LBM_PARAM(struct lbm_usb_id[MAX_IDS], trusted, {},
-	  "devices that may come later: VENDOR:PRODUCT[:SERIAL], with commas");
+	  "devices that may come later: " ID_FORMAT);
 LBM_PARAM(__u32, grace_ms, 0,
 	  "how much later they may come, or 0 for no limit. With none listed, any device may "
 	  "come that much later, as a policy loaded at boot needs");

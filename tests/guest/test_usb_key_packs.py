@@ -2,7 +2,7 @@
 
 import string
 
-from support import lbm, parse_replay
+from support import lbm, parse_replay, settings
 from support.bench import eventually
 from support.hid import (
     AUDIO,
@@ -38,10 +38,6 @@ def plug(bench, device):
 def drops(bench):
     (report,) = bench.filters().values()
     return report["dropped"]
-
-
-def settings(**values):
-    return [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
 
 
 def test_keystroke_injection(bench):
@@ -81,7 +77,7 @@ def test_keystroke_injection(bench):
     eventually(lambda: drops(bench) == 4)
     device.send(0x81, *COMBINED.typing("more"))
     eventually(lambda: drops(bench) == 8)
-    bench.load(INJECTION, *settings(settle_ms=AN_HOUR, exempt="0x12090005"))
+    bench.load(INJECTION, *settings(settle_ms=AN_HOUR, exempt="1209:0005"))
     device.send(0x82, *NKRO.typing("scanner"))
     eventually(lambda: keys.typed == "fscanner" and not keys.held)
 
@@ -108,7 +104,7 @@ def test_media_keys_only(bench):
     eventually(lambda: drops(bench) == len(layouts) + 2 and typist.typed == "real")
     eventually(lambda: keys.typed == OTHER * 2)
 
-    bench.load(MEDIA, *settings(devices="0x12090009"))
+    bench.load(MEDIA, *settings(devices="1209:0009"))
     keyboard.send(0x81, *BOOT.typing("named"))
     eventually(lambda: drops(bench) == 5)
 

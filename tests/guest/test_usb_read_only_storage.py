@@ -51,6 +51,12 @@ def statuses(bench, commands):
     return [int(each) for each in bench.output(script).split()]
 
 
+def generic_node(bench, disk):
+    """Unlike a read-only disk's own node, it opens for writing, so commands reach the filter."""
+    folder = f"/sys/block/{disk.removeprefix('/dev/')}/device/scsi_generic"
+    return "/dev/" + bench.wait_for(f"modprobe sg && ls {folder}")
+
+
 def raw_commands(disk, mark):
     sending = [f"sg_raw -s 512 -i {mark} {disk} {cdb}" for cdb in SENDING.values()]
     return sending + [f"sg_raw {disk} {cdb}" for cdb in WITHOUT_DATA.values()]
@@ -66,28 +72,29 @@ def test_a_disk_is_write_protected(bench, bus, uas, image, scratch):
     bench.load(PACK)
     disk = bench.add_disk(image, bus, uas, pcap=str(traffic))
     assert bench.output(f"blockdev --getro {disk}") == "1"
-    assert "WP=1" in bench.output(f"sg_modes {disk}")
+    raw = generic_node(bench, disk)
+    assert "WP=1" in bench.output(f"sg_modes --maxlen=252 {raw}")
     bench.run(f"mkdir -p /tmp/disk && mount -t ext4 {disk} /tmp/disk")
     try:
         bench.run(f"cmp /tmp/disk/lookalikes {scratch}/files/lookalikes")
         assert all(statuses(bench, ["mount -o remount,rw /tmp/disk", f"cp {mark} /tmp/disk"]))
     finally:
         bench.run("umount /tmp/disk")
-    assert not any(statuses(bench, [f"{probe} {disk}" for probe in PROBES]))
+    assert not any(statuses(bench, [f"{probe} {raw}" for probe in PROBES]))
     # As udev's ata_id asks.
-    assert all(statuses(bench, [f"sg_raw -r 512 {disk} a1 08 2e 00 01 00 00 00 00 ec 00 00"]))
+    assert all(statuses(bench, [f"sg_raw -r 512 {raw} a1 08 2e 00 01 00 00 00 00 ec 00 00"]))
     log = bench.log()
     assert ": reset " not in log
     assert "error" not in log.lower()
 
     by_blocks = [f"dd if={mark} of={disk}", f"blkdiscard -f {disk}", f"blkdiscard -fz {disk}"]
-    assert all(statuses(bench, by_blocks + raw_commands(disk, mark)))
-    assert "Write protected" in bench.run(raw_commands(disk, mark)[-2], check=False).stderr
+    assert all(statuses(bench, by_blocks + raw_commands(raw, mark)))
+    assert "Write protected" in bench.run(raw_commands(raw, mark)[-2], check=False).stderr
     assert image.read_bytes() == before
     assert MARK not in traffic.read_bytes()
 
     bench.unload()
-    bench.run(raw_commands(disk, mark)[2])
+    bench.run(raw_commands(raw, mark)[2])
     assert MARK in image.read_bytes()
     assert MARK in traffic.read_bytes()
 
@@ -118,8 +125,8 @@ def test_a_disk_that_looks_writable(bench, uas, image, scratch):
 
     if uas:
         node = bench.node("DISK")
-        bench.transfer(node, "bulk", 1, command_unit(b"\x41" + MARK[:15]), setting=1)
-        assert bench.transfer(node, "bulk", 4, MARK * 32, setting=1).status == -errno.EPERM
+        bench.transfer(node, "bulk", 1, command_unit(b"\x41" + MARK[:15]))
+        assert bench.transfer(node, "bulk", 4, MARK * 32).status == -errno.EPERM
         assert command_unit(b"\x1f") in traffic.read_bytes()
         assert MARK[:15] not in traffic.read_bytes()
 

@@ -10,6 +10,7 @@ from lbm_vm.usb.keyboard import keyboard_interface
 from support import replay, shared
 from support.hid import (
     AUDIO,
+    BITMAP,
     BOOT,
     COMBINED,
     ENTER_CHANNEL,
@@ -93,6 +94,10 @@ def test_ways_around_the_count(dropped):
     twins = Layout(application("0507 0900 0904 0904 1500 2502 7508 9501 8100"), bytes)
     session.plug(Hid(twins))
     expected += session.send([b"\1", b"\2"] * 10)[6:]
+    two_ids = application(f"8501 {BITMAP}") + application(f"8502 {BITMAP}")
+    session.plug(Hid(COMBINED._replace(items=two_ids)))  # one ID holds the key that another strikes
+    session.send([b"\1" + NKRO.down("a")])
+    expected += session.type(COMBINED, "a" * 20, rate=500)[5:]
     session.plug(Hid(LAYOUTS["relative"]))
     expected += session.send([NKRO.down("a")] * 20)[6:]
 
@@ -153,8 +158,8 @@ def test_parameters(dropped):
     first = session.type(BOOT, LETTERS, rate=500)
     session.plug(Hid(BOOT, product=8), age=0.1)
     second = session.type(BOOT, LETTERS, rate=500)
-    assert list(dropped(session, "exempt=0x1050,0x12090007")) == second[1:]
-    assert not dropped(session, "exempt=0x1209")
+    assert list(dropped(session, "exempt=1050:*,1209:0007")) == second[1:]
+    assert not dropped(session, "exempt=1209:*")
     assert list(dropped(session, "settle_ms=0", "burst=2")) == first[2:] + second[2:]
     assert not dropped(session, "settle_ms=0", "rate=0")
 
@@ -200,7 +205,7 @@ def test_media_keys_only(dropped):
     plain = session.type(BOOT, "keyboard", rate=1)
 
     assert dropped(session, pack=MEDIA) == dict.fromkeys(expected, "a key that is no media key")
-    assert list(dropped(session, "devices=0x12090009", "exempt=0x1209", pack=MEDIA)) == plain
+    assert list(dropped(session, "devices=1209:0009", "exempt=1209:*", pack=MEDIA)) == plain
 
 
 @pytest.mark.parametrize(
@@ -214,4 +219,4 @@ def test_real_devices_are_untouched(path):
 @pytest.mark.parametrize("path", shared("captures/usb/*holtek*"))
 def test_a_real_keyboard_is_read(path):
     presses = range(150, 175, 4)
-    assert list(replay(path, MEDIA, "--set", "devices=0x04d9")[0]) == list(presses)
+    assert list(replay(path, MEDIA, "--set", "devices=04d9:*")[0]) == list(presses)

@@ -1,6 +1,5 @@
 """The pack usb/read-only-storage, on captures."""
 
-import base64
 import json
 
 import pytest
@@ -186,11 +185,13 @@ def test_other_requests(check, composite):
 def test_of_real_traffic_only_writes_are_stopped(path):
     outcomes = changes(path, PACK)
     stopped = {n for n, each in outcomes.items() if isinstance(each, str) or each[:4] == b"USBC"}
-    writes, writing_to = set(), None
+    # By their sizes, as macOS records what was sent only in the completion, which is a frame later.
+    writes, previous, late = set(), {}, path.name.startswith("darwin")
     for packet in map(json.loads, lbm("replay", "--packets", path).stdout.splitlines()):
-        data, pipe = base64.b64decode(packet["data"]), (packet["device"], packet["endpoint"])
-        if data.startswith(b"USBC"):
-            writing_to = pipe if data[15] == WRITE[0] else None
-        if data and pipe == writing_to:
-            writes.add(packet["frame"])
+        pipe, size = (packet["device"], packet["endpoint"]), packet["data_length"]
+        if packet["direction"] == "tx" and size:
+            frame, size_before = previous.get(pipe, (0, 0))
+            if size % 512 == 0 and size_before == len(wrapper(WRITE)):
+                writes |= {frame + late, packet["frame"] + late}
+            previous[pipe] = packet["frame"], size
     assert stopped == writes

@@ -1,4 +1,3 @@
-import csv
 import random
 
 import pytest
@@ -7,7 +6,7 @@ from lbm_vm.usb import descriptors as d
 from lbm_vm.usb.descriptors import Kind
 from support import USB_CAPTURES, reasons, replay, shared
 from support.malformed_usb import CASES, SOUND, hid, in_class, large_configuration, patched
-from support.usb import DEVICE, Capture
+from support.usb import DEVICE, Capture, real_devices
 
 BOS = bytes.fromhex("050f0c0001 07100202000000")
 
@@ -24,26 +23,11 @@ def test_drops_nothing_in_real_captures(path):
     assert drops == {}
 
 
-def split_configurations(raw):
-    while raw:
-        total = int.from_bytes(raw[2:4], "little")
-        yield raw[:total]
-        raw = raw[total:]
-
-
 @pytest.mark.parametrize("path", shared("captures/usb-descriptors.tsv"))
 def test_drops_nothing_of_real_devices(path, scratch):
-    with path.open() as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    capture, owners = Capture(), {}
-    for number, row in enumerate(rows):
-        raw = bytes.fromhex(row["hex"])
-        capture.address = 2 + number
-        start = len(capture.events)
-        capture.enumerate(raw[:18], list(split_configurations(raw[18:])))
-        owners |= dict.fromkeys(range(start + 1, len(capture.events) + 1), row["vid:pid"])
+    capture, owners = real_devices(path)
     drops, totals = replay(capture.save(scratch / "devices.pcap"), "usb/wellformed")
-    assert totals["packets"] >= 5 * len(rows) > 0
+    assert totals["packets"] >= 5 * len(set(owners.values())) > 0
     assert {owners[frame]: drop["reason"] for frame, drop in drops.items()} == {}
 
 

@@ -62,6 +62,10 @@ def reasons(*arguments):
     return {frame: drop["reason"] for frame, drop in replay(*arguments)[0].items()}
 
 
+def settings(**values):
+    return [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
+
+
 def shared(pattern):
     """Parameters for the real files that match, or one skip."""
     absent = pytest.param(None, marks=pytest.mark.skip(reason=f"no ../shared/{pattern}"))

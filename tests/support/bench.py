@@ -99,6 +99,10 @@ class Bench:
     def node(self, serial):
         return "/dev/" + self.output(f"sed -n s/DEVNAME=//p {self.find(serial)}/uevent")
 
+    def reset(self, serial):
+        ioctl = 'open(F, "+<", $ARGV[0]) and ioctl(F, 0x5514, 0) or die "USBDEVFS_RESET: $!"'
+        self.run(["perl", "-e", ioctl, self.node(serial)])
+
     def plug(self, device):
         self._plugged.append(device)
         self.guest.plug(device)
@@ -112,8 +116,11 @@ class Bench:
     def add(self, driver, bus="xhci.0", **properties):
         self._added.append(self.guest.add(driver, bus=bus, **properties))
 
-    def add_disk(self, image, bus="xhci.0", uas=False, **properties):
+    def attach_disk(self, image, bus="xhci.0", uas=False, **properties):
         self._added.append(self.guest.add_disk(image, uas, bus=bus, serial="DISK", **properties))
+
+    def add_disk(self, *arguments, **properties):
+        self.attach_disk(*arguments, **properties)
         return self.disk()
 
     def disk(self):

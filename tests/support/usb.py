@@ -1,5 +1,6 @@
 """Builds USB captures from transfers, in each recorder's format."""
 
+import csv
 import struct
 from dataclasses import dataclass, field, replace
 
@@ -128,3 +129,24 @@ class Capture:
         events = self._with_late_data() if format == "darwin" else self.events
         frames = [(event.time, encode(event)) for event in events]
         return write_pcap(path, link_type, [(t, data[:snap], len(data)) for t, data in frames])
+
+
+def split_configurations(raw):
+    while raw:
+        total = int.from_bytes(raw[2:4], "little")
+        yield raw[:total]
+        raw = raw[total:]
+
+
+def real_devices(table):
+    """A capture in which each device of the table is plugged in, and whose each frame is."""
+    with table.open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    capture, owners = Capture(), {}
+    for number, row in enumerate(rows):
+        raw = bytes.fromhex(row["hex"])
+        capture.address = 2 + number
+        start = len(capture.events)
+        capture.enumerate(raw[:18], list(split_configurations(raw[18:])))
+        owners |= dict.fromkeys(range(start + 1, len(capture.events) + 1), row["vid:pid"])
+    return capture, owners

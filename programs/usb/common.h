@@ -4,6 +4,7 @@
 #include <lbm_helpers.h>
 
 #define MAX_IDS 16
+#define ID_FORMAT "VENDOR:PRODUCT[:SERIAL] or VENDOR:*, with commas"
 
 /*
  * An interface's binding, and every packet that is more than USB's housekeeping.
