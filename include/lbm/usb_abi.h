@@ -50,7 +50,8 @@ struct lbm_usb_keys {
 	__u32 modifiers; /* Ctrl, Shift, Alt and Meta keys that are down; they count only here */
 	__u32 usages[LBM_USB_NAMED_KEYS]; /* of the first that are pressed, as page << 16 | ID */
 	__u16 report_id;
-	__u16 joined_late; /* replay: the capture lacks the descriptor, so plugtime is not real */
+	__u8 is_input; /* it goes to an input device or a vendor's driver, not only to programs */
+	__u8 joined_late; /* replay: the capture lacks the descriptor, so plugtime is not real */
 };
 
 LBM_KFUNC _Bool lbm_usb_next_descriptor(struct lbm_usb_descriptor *descriptor);

@@ -20,6 +20,8 @@ bool lbm_usb_find_keys(struct lbm_run *run, struct lbm_usb_keys *keys)
 	/* A HID driver is coming or going. The HID core gives up on the report here too. */
 	if (down_trylock(&hid->driver_input_lock))
 		return false;
+	keys->is_input = (hid->claimed & HID_CLAIMED_INPUT) ||
+			 (hid->driver && strcmp(hid->driver->name, "hid-generic"));
 	lbm_usb_read_keys(run, &hid->report_enum[HID_INPUT_REPORT], keys);
 	up(&hid->driver_input_lock);
 	return true;

@@ -2,7 +2,7 @@
 /*
  * usb/no-hidden-keyboard: storage that also types or networks. If a device has
  * storage in any setting of any configuration, its input, network and wireless
- * interfaces get no driver. The storage goes on working.
+ * interfaces get no driver, or no report through. The storage goes on working.
  *
  * It cannot know that a device which shows no storage looks like a flash drive,
  * as when it returns as a plain keyboard or holds a hub: usb/trusted-input stops
@@ -22,6 +22,21 @@
 LBM_PARAM(struct lbm_usb_id[MAX_IDS], known, {},
 	  "storage that may type and network: " ID_FORMAT);
 LBM_PARAM(bool, serial_ports, true, "storage may have a serial port, as development boards do");
+LBM_PARAM(bool, raw_hid, true,
+	  "storage may have a HID interface that only programs read, as debug probes do");
+
+static __always_inline bool is_suspect(const struct __lbm_usb *ctx)
+{
+	return lbm_usb_has_class(ctx, USB_CLASS_MASS_STORAGE) && !lbm_usb_is_one_of(ctx, known);
+}
+
+/* What a plain HID interface is shows only once its driver has it. Some make keys without usbhid. */
+static __always_inline bool may_be_raw_hid(const struct __lbm_usb *ctx)
+{
+	return raw_hid && interface_codes(ctx) == CODES(USB_CLASS_HID, 0, 0) &&
+	       (!ctx->driver[0] || lbm_streq(ctx->driver, "usbhid") ||
+		lbm_streq(ctx->driver, "usbfs"));
+}
 
 static __always_inline bool is_network(const struct __lbm_usb *ctx)
 {
@@ -48,10 +63,20 @@ static __always_inline bool is_network(const struct __lbm_usb *ctx)
 
 LBM_FILTER(usb, usb_no_hidden_keyboard, ANY_USE)
 {
-	bool types = ctx->bInterfaceClass == USB_CLASS_HID;
+	bool types = ctx->bInterfaceClass == USB_CLASS_HID && !may_be_raw_hid(ctx);
 
-	if (!ctx->has_interface || !(types || is_network(ctx)) ||
-	    !lbm_usb_has_class(ctx, USB_CLASS_MASS_STORAGE) || lbm_usb_is_one_of(ctx, known))
+	if (!ctx->has_interface || !(types || is_network(ctx)) || !is_suspect(ctx))
 		return LBM_ALLOW;
 	return types ? lbm_drop("storage that types") : lbm_drop("storage that networks");
+}
+
+/* Apart, so that other endpoints keep one verdict. */
+LBM_FILTER(usb, usb_no_hidden_keyboard_reports, LBM_RX | LBM_USB_INTERRUPT | LBM_USB_CLASS)
+{
+	struct lbm_usb_keys keys = {};
+
+	if (!may_be_raw_hid(ctx) || !is_suspect(ctx))
+		return LBM_ALLOW;
+	lbm_usb_get_keys(&keys);
+	return keys.is_input ? lbm_drop("storage that types") : LBM_ALLOW;
 }

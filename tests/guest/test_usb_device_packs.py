@@ -10,7 +10,7 @@ from lbm_vm.usb.descriptors import Transfer
 from lbm_vm.usb.drive import Drive
 from support import settings
 from support.bench import USB_DEVICES, Gadget, eventually
-from support.hid import BOOT, Hid
+from support.hid import BOOT, NKRO, RAW, Hid
 
 HIDDEN, TRUSTED = "usb/no-hidden-keyboard", "usb/trusted-input"
 CHARGE, FIRMWARE = "usb/charge-only", "usb/no-firmware-update"
@@ -66,6 +66,21 @@ def test_no_hidden_keyboard(bench):
     bench.unload()
     assert types(bench, drive, "Trojan", KEYS)
     assert drivers(bench, folder) == ["usb-storage", "usbhid", "cdc_ether", "cdc_ether"]
+
+
+def test_a_plain_hid_interface_on_storage_reaches_only_programs(bench):
+    bench.load(HIDDEN)
+    probe = bench.plug(Hid(RAW, NKRO, others=[(8, 0, 0)]))
+    keys = bench.keys(probe.name)
+    node = bench.output(f"ls {bench.find(probe.name)}/*.0/*/hidraw")
+    reader = bench.guest.start(f"head -c3 /dev/{node}")
+    probe.send(0x81, *[b"raw".ljust(64)] * 500)
+    probe.send(0x82, *NKRO.typing("no"))
+    assert bench.guest.finish(reader).stdout == "raw"
+    eventually(lambda: bench.filters()["usb_no_hidden_keyboard_reports"]["dropped"] == 4)
+    bench.unload()
+    probe.send(0x82, *NKRO.typing("ok"))
+    eventually(lambda: keys.typed == "ok")
 
 
 def test_trusted_input(bench):

@@ -25,6 +25,7 @@ INJECTION, MEDIA = "usb/keystroke-injection", "usb/media-keys-only"
 LETTERS = string.ascii_lowercase
 AN_HOUR = 3600 * 1000
 OTHER = "?"  # KeyLog's name for a button or a media key
+ASK_FOR_REPORTS = "open F, $ARGV[0] and ioctl F, 0x4805, 0 or die $!"
 CLICK = [b"\1\1\5\5", b"\1\0\5\5"]
 
 
@@ -89,6 +90,7 @@ def test_media_keys_only(bench):
     headset, keys = plug(bench, Hid(*layouts, others=AUDIO))
     keyboard, typist = plug(bench, Hid(BOOT, product=9))
     letters = LETTERS[: len(layouts)]
+    hiddev = bench.output(f"ls {bench.find(headset.name)}/*.{len(layouts) - 1}/usbmisc")
 
     def type_in_every_way():
         for number, layout in enumerate(layouts):
@@ -96,7 +98,7 @@ def test_media_keys_only(bench):
         headset.send(0x81, ENTER_CHANNEL, VOLUME_UP, NO_CONTROL, MUTE_MICROPHONE, NO_BUTTON)
         eventually(lambda: not any(headset.replies.values()))
         headset.asked_report = BOOT.down("1")
-        bench.run(["perl", "-e", "open F, '/dev/usb/hiddev0' and ioctl F, 0x4805, 0 or die $!"])
+        bench.run(["perl", "-e", ASK_FOR_REPORTS, f"/dev/usb/{hiddev}"])
 
     bench.load(MEDIA)
     type_in_every_way()

@@ -70,9 +70,11 @@ def raw_commands(disk, mark):
 def test_a_disk_is_write_protected(bench, bus, uas, image, scratch):
     before, mark, traffic = image.read_bytes(), scratch / "mark", scratch / "traffic.pcap"
     bench.load(PACK)
+    bench.log()
     disk = bench.add_disk(image, bus, uas, pcap=str(traffic))
     assert bench.output(f"blockdev --getro {disk}") == "1"
     raw = generic_node(bench, disk)
+    # QEMU pads its reply, and without streams whole blocks are taken for a file's.
     assert "WP=1" in bench.output(f"sg_modes --maxlen=252 {raw}")
     bench.run(f"mkdir -p /tmp/disk && mount -t ext4 {disk} /tmp/disk")
     try:

@@ -4,6 +4,7 @@ import pytest
 
 from lbm_vm.usb import descriptors as d
 from support import reasons, refusal, settings, shared
+from support.hid import HEADSET, LAYOUTS, MOUSE, RAW, Hid, Session
 from support.usb import INTERRUPT, Capture, real_devices
 
 HIDDEN, TRUSTED = "usb/no-hidden-keyboard", "usb/trusted-input"
@@ -59,7 +60,7 @@ def bus(scratch):
 
 
 def test_storage_neither_types_nor_networks(bus):
-    frames = bus.plug(STORAGE, KEYBOARD, (3, 0, 0), DATA, SOUND, VENDOR, *NETWORKS[:5])
+    frames = bus.plug(STORAGE, KEYBOARD, (3, 1, 2), DATA, SOUND, VENDOR, *NETWORKS[:5])
     frames += bus.plug(*NETWORKS[5:], STORAGE)
     expected = [None, TYPES, TYPES, NETS, None, None, *[NETS] * len(NETWORKS), None]
     assert bus.verdicts(frames, HIDDEN) == expected
@@ -82,6 +83,17 @@ def test_storage_with_a_serial_port(bus):
     frames = bus.plug(STORAGE, SERIAL, DATA)
     assert bus.verdicts(frames, HIDDEN) == [None] * 3
     assert bus.verdicts(frames, HIDDEN, serial_ports="no") == [None, NETS, NETS]
+
+
+def test_storage_with_a_plain_hid_interface(scratch):
+    session, typed = Session(Hid(RAW, others=[STORAGE])), []
+    (raw,) = session.send([RAW.down("a")])
+    for layout in [*LAYOUTS.values(), MOUSE, HEADSET]:
+        session.plug(Hid(layout._replace(codes=RAW.codes), others=[STORAGE]))
+        typed += session.send([layout.down("a")])
+    path = session.save(scratch / "c.pcap")
+    assert reasons(path, HIDDEN) == dict.fromkeys(typed, TYPES)
+    assert raw in reasons(path, HIDDEN, *settings(raw_hid="no"))
 
 
 @pytest.mark.parametrize(
@@ -180,11 +192,14 @@ def test_bad_lists_are_refused(bus):
 @pytest.mark.parametrize("path", shared("captures/usb/*"))
 def test_of_real_traffic_only_dfu_is_stopped(path):
     packs = [HIDDEN, FIRMWARE, "usb/keystroke-injection", "usb/media-keys-only"]
+    packs += ["-e", "usb.busnum == 999"]  # wants every packet, so that no capture is an error
     assert list(reasons(path, *packs).values()) == ["DFU interface"] * ("dfu" in path.name)
 
 
 @pytest.mark.parametrize("path", shared("captures/usb-descriptors.tsv"))
 def test_real_devices(path, scratch):
     capture, owners = real_devices(path)
-    dropped = reasons(capture.save(scratch / "c.pcap"), HIDDEN)
-    assert {owners[frame]: reason for frame, reason in dropped.items()} == {}
+    saved = capture.save(scratch / "c.pcap")
+    assert not reasons(saved, HIDDEN)
+    micro_bit = "0d28:0204"
+    assert [owners[each] for each in reasons(saved, HIDDEN, *settings(raw_hid="no"))] == [micro_bit]

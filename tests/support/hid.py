@@ -68,6 +68,9 @@ HEADSET = Layout(
 VOLUME_UP, ENTER_CHANNEL, NO_CONTROL = b"\1\xe9\0", b"\1\x84\0", b"\1\0\0"
 MUTE_MICROPHONE, NO_BUTTON = b"\2\2", b"\2\0"
 
+# A debug probe's: 64 bytes that only a program understands.
+RAW = Layout("0600ff 0901 a101 0901 1500 26ff00 7508 9540 8102 c0", lambda keys: array(keys, 64))
+
 ONE_KEY = "1500 2565 7508 9501 8100"
 LAYOUTS = {
     "boot": BOOT,

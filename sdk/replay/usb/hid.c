@@ -79,6 +79,7 @@ bool lbm_usb_find_keys(struct lbm_run *run, struct lbm_usb_keys *keys)
 	hid = reader_of(device, transfer);
 	if (!hid)
 		return interface && interface->bInterfaceClass != USB_CLASS_HID;
+	keys->is_input = hid->assumed || hid->reports->is_input;
 	keys->joined_late = hid->assumed;
 	lbm_usb_read_keys(run, hid->reports, keys);
 	return true;

@@ -30,6 +30,7 @@ enum tag {
 };
 
 enum { TYPE_MASK = 0x0c, MAIN = 0x00, GLOBAL = 0x04 };
+enum { PHYSICAL, APPLICATION }; /* kinds of collection */
 
 struct item {
 	u8 tag;
@@ -77,6 +78,21 @@ static u16 code_like(u32 usage)
 		return KEY_A;
 	default:
 		return KEY_RESERVED;
+	}
+}
+
+/* As the kernel's IS_INPUT_APPLICATION. */
+static bool is_input_application(u32 usage)
+{
+	switch (usage) {
+	case 0x10000 ... 0x10008: /* pointers, keyboards and game controllers */
+	case 0x1000c: /* radio switches */
+	case 0x10080: /* power buttons */
+	case 0xc0001: /* consumer controls */
+	case 0xd0001 ... 0xd0006: /* digitizers */
+		return true;
+	default:
+		return false;
 	}
 }
 
@@ -141,6 +157,10 @@ static bool take_main(struct parser *parser, struct item item)
 {
 	bool valid = item.tag != INPUT || add_input(parser, item.data);
 
+	if (item.tag == COLLECTION && (u8)item.data <= APPLICATION && parser->local.count) {
+		apply_last_page(parser);
+		parser->reports->is_input |= is_input_application(parser->usages[0].hid);
+	}
 	parser->collections += (item.tag == COLLECTION) - (item.tag == END_COLLECTION);
 	memset(&parser->local, 0, sizeof(parser->local));
 	return valid && parser->collections >= 0;
