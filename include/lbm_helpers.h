@@ -36,7 +36,8 @@
  * LBM_PARAM(type, name, default, "meaning");
  *
  * A constant that `--set name=VALUE` can change before the filter loads: an
- * integer, a bool, a string such as char[32], or an array of integers.
+ * integer, a bool, a string such as char[32], a struct of <lbm/usb_params.h>, or
+ * an array of integers or of those structs.
  */
 #define LBM_PARAM(type, name, value, meaning) \
 	LBM_ANY_PARAM(type, name, meaning, LBM_UNSET_DEFAULT) = value

@@ -19,8 +19,7 @@
 #define RNDIS(protocol) CODES(USB_CLASS_MISC, 4, protocol)
 #define IRDA(protocol) CODES(USB_CLASS_APP_SPEC, 2, protocol)
 
-LBM_PARAM(struct lbm_usb_id[MAX_IDS], known, {},
-	  "storage that may type and network: " ID_FORMAT);
+LBM_PARAM(struct lbm_usb_id[MAX_IDS], known, {}, "storage that may type and network: " ID_FORMAT);
 LBM_PARAM(bool, serial_ports, true, "storage may have a serial port, as development boards do");
 LBM_PARAM(bool, raw_hid, true,
 	  "storage may have a HID interface that only programs read, as debug probes do");

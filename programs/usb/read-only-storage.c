@@ -9,7 +9,8 @@
  * its writes fail, if Linux gets no MODE SENSE reply from it, or got that before
  * the pack was loaded. Vendor requests to the device as a whole pass if it has
  * other functions, or while the pack has seen no sign that it is storage. Reading
- * that needs data sent first, as to unlock a drive or a DVD, fails too.
+ * that needs data sent first, as to unlock a drive or a DVD, fails too, as does a
+ * card reader whose driver needs its vendor's commands.
  */
 #include <lbm_helpers.h>
 

@@ -13,8 +13,7 @@
 #include "common.h"
 
 LBM_LOAD_TIME_PARAM(loaded_ms, "every device with a usb.plugtime up to this is trusted");
-LBM_PARAM(struct lbm_usb_id[MAX_IDS], trusted, {},
-	  "devices that may come later: " ID_FORMAT);
+LBM_PARAM(struct lbm_usb_id[MAX_IDS], trusted, {}, "devices that may come later: " ID_FORMAT);
 LBM_PARAM(__u32, grace_ms, 0,
 	  "how much later they may come, or 0 for no limit. With none listed, any device may "
 	  "come that much later, as a policy loaded at boot needs");

@@ -41,6 +41,15 @@ def test_each_side_gets_the_change_and_the_sender_keeps_its_buffer(bench, elf, s
     assert parse_changes(replayed) == expected
 
 
+def test_a_request_to_a_refused_interface_is_dropped_unchanged(bench, elf):
+    gadget = bench.plug_gadget()
+    refusing = "LBM_FILTER(usb, second, LBM_BIND) { return ctx->bInterfaceNumber == 1; }"
+    bench.load(elf(changing.FILTERS[0] + refusing))
+    statuses = [bench.control(gadget.node, 0x41, 1, index=n, data=b"ux").status for n in (0, 1)]
+    assert statuses == [0, -errno.EPIPE]
+    assert gadget.got(0).count(b"uX") == bench.filters()["upper"]["changed"] == 1
+
+
 @pytest.mark.parametrize("bench", ["bouncing"], indirect=True)
 def test_the_page_cache_is_left_alone(bench, elf, scratch):
     image = scratch / "disk"

@@ -7,7 +7,7 @@ import pytest
 
 from lbm_vm.usb import descriptors as d
 from lbm_vm.usb.keyboard import keyboard_interface
-from support import replay, shared
+from support import docs_table, replay, shared
 from support.hid import (
     AUDIO,
     BITMAP,
@@ -56,9 +56,10 @@ def test_every_layout_is_read(dropped):
 
 
 def test_how_many_keys_get_through(dropped):
-    """The table in docs/packs.md."""
+    *settled, early = docs_table("packs.md", "keys a second")
+    rates = [int(row[0].split()[0].replace(",", "")) for row in settled]
     session, runs = Session(Hid(MOUSE)), {}
-    for rate in (1000, 500, 125, 60, 40):
+    for rate in rates:
         for age in (0.5, 5):
             session.plug(Hid(BOOT), age)
             runs[rate, age, "apart"] = session.type(BOOT, TEXT, rate)
@@ -67,11 +68,13 @@ def test_how_many_keys_get_through(dropped):
             runs[rate, age, "rolled"] = session.send(rolled, 1 / rate)
     drops = dropped(session)
     through = {run: len(set(frames) - set(drops)) for run, frames in runs.items()}
-    for rate, apart, rolled in [(1000, 6, 16), (500, 6, 17), (125, 8, 23), (60, 16, 46)]:
-        assert (through[rate, 5, "apart"], through[rate, 5, "rolled"]) == (apart, rolled)
-    assert through[40, 5, "apart"] == through[40, 5, "rolled"] == len(TEXT)
-    early = {(run[2], count) for run, count in through.items() if run[1] < 1}
-    assert early == {("apart", 1), ("rolled", 3)}
+
+    def counts(rate, age):
+        both = through[rate, age, "apart"], through[rate, age, "rolled"]
+        return ["all" if count == len(TEXT) else str(count) for count in both]
+
+    assert [row[1:] for row in settled] == [counts(rate, 5) for rate in rates]
+    assert all(counts(rate, 0.5) == early[1:] for rate in rates)
     assert drops[runs[40, 0.5, "apart"][1]] == "typing at once after plug-in"
 
 

@@ -66,6 +66,13 @@ def settings(**values):
     return [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
 
 
+def docs_table(page, heading):
+    """The rows of the table whose first column has that heading, as lists of cells."""
+    text = (SOURCE / "docs" / page).read_text()
+    _, _, *rows = text[text.index(f"| {heading} |") :].partition("\n\n")[0].splitlines()
+    return [[cell.strip() for cell in row.split("|")[1:-1]] for row in rows]
+
+
 def shared(pattern):
     """Parameters for the real files that match, or one skip."""
     absent = pytest.param(None, marks=pytest.mark.skip(reason=f"no ../shared/{pattern}"))
