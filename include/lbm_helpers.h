@@ -46,7 +46,10 @@
 #define LBM_REQUIRED_PARAM(type, name, meaning) \
 	LBM_ANY_PARAM(type, name, meaning, LBM_UNSET_ERROR) = {}
 
-/* A __u64 whose default is the time of loading, in milliseconds on the clock of ctx->time. */
+/*
+ * A __u64 whose default is the time of loading, in milliseconds on the clock of
+ * ctx->time. A filter that replaces an enforcing one keeps that one's time.
+ */
 #define LBM_LOAD_TIME_PARAM(name, meaning) \
 	LBM_ANY_PARAM(__u64, name, meaning, LBM_UNSET_LOAD_TIME) = 0
 

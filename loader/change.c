@@ -132,11 +132,24 @@ static int commit(const struct lbm_kernel *kernel, const struct lbm_snapshot *sn
 	return ioctl(kernel->fd, LBM_IOC_COMMIT, &request) ? explain_commit(errno) : 0;
 }
 
-static int stage(struct change *change, struct lbm_object *object, struct lbm_layouts *layouts)
+/* Or changing one of a filter's settings would let in all that it has refused as too late. */
+static int inherit_load_time(struct lbm_object *object, const struct lbm_snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->query.filter_count; i++) {
+		const struct lbm_filter_label *label = &snapshot->reports[i].label;
+
+		if (is_replaced_by(label, object) && !(label->flags & LBM_FILTER_AUDIT))
+			return lbm_params_inherit(object, label->settings);
+	}
+	return 0;
+}
+
+static int stage(struct change *change, struct lbm_object *object,
+		 const struct lbm_snapshot *snapshot, struct lbm_layouts *layouts)
 {
 	struct lbm_commit_entry *entries = change->staged + change->staged_count;
 	const __u8 *digest = lbm_object_digest(object);
-	int err = lbm_stage(object, layouts, entries);
+	int err = inherit_load_time(object, snapshot) ?: lbm_stage(object, layouts, entries);
 
 	for (size_t i = 0; !err && i < object->filter_count; i++) {
 		entries[i].label.flags |= object->flags;
@@ -156,7 +169,7 @@ static int stage_missing(struct change *change, const struct lbm_snapshot *snaps
 		struct lbm_object *object = change->load[i];
 
 		if (!object->loaded && !(change->is_whole && lbm_snapshot_has(snapshot, object)))
-			err = stage(change, object, &layouts);
+			err = stage(change, object, snapshot, &layouts);
 	}
 	lbm_layouts_free(&layouts);
 	return err;

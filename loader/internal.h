@@ -143,6 +143,7 @@ const __u8 *lbm_object_digest(struct lbm_object *object);
 int lbm_param_locate(const struct lbm_object *object, struct lbm_param *param);
 int lbm_params_read(struct lbm_object *object);
 void lbm_params_describe(const struct lbm_object *object, char *text, size_t size);
+int lbm_params_inherit(struct lbm_object *object, const char *settings);
 int lbm_params_complete(struct lbm_object *object, uint64_t now_ms);
 
 /* param_info.c */

@@ -253,6 +253,27 @@ static int complete(const struct lbm_object *object, struct lbm_param *param, ui
 	return err;
 }
 
+/* Takes the time of loading from @settings, as lbm_params_describe() wrote them for an older copy. */
+int lbm_params_inherit(struct lbm_object *object, const char *settings)
+{
+	autofree char *words = scoped_calloc(1, strlen(settings) + 1);
+	int err = 0;
+
+	if (!words)
+		return lbm_fail_memory();
+	memcpy(words, settings, strlen(settings) + 1);
+	for (char *rest = words; !err && rest;) {
+		char *value = strsep(&rest, " "), *name = strsep(&value, "=");
+
+		for (struct lbm_param *param = object->params;
+		     value && param < object->params + object->param_count; param++)
+			if (param->unset == LBM_UNSET_LOAD_TIME && !param->setting &&
+			    !strcmp(param->name, name))
+				err = set_param(object, param, value);
+	}
+	return err;
+}
+
 /* After the last lbm_object_set(): fills in what only the loader knows, and checks the rest. */
 int lbm_params_complete(struct lbm_object *object, uint64_t now_ms)
 {

@@ -6,9 +6,10 @@
  *
  * A keyboard that is plugged in again, or switched away and back, is new: list it.
  * Anyone can copy a listed identity, unless grace_ms ends that, or swap a device
- * for its copy while the machine sleeps. Loading the pack again trusts all that is
- * attached by then. Every HID interface counts as input, a security key's too, and
- * no other does, though some drivers make keys of a vendor's own protocol.
+ * for its copy while the machine sleeps. To trust all that is attached by now,
+ * unload the pack first: replacing it keeps its time. Every HID interface counts as
+ * input, a security key's too, and no other does, though some drivers make keys of
+ * a vendor's own protocol.
  */
 #include "common.h"
 

@@ -101,8 +101,10 @@ def test_trusted_input(bench):
     bench.wait_until_gone(folder)
     copy, folder = plug(7)
     assert drivers(bench, folder) == ["none"]
-    bench.unload()
+    bench.load(TRUSTED, *settings(trusted="1209:0007"))
     assert types(bench, copy, copy.name)
+    assert drivers(bench, refused) == ["none"]
+    bench.unload()
     assert types(bench, stranger, stranger.name)
 
 
