@@ -3,6 +3,8 @@
 import errno
 import struct
 
+import pytest
+
 from lbm_vm.usb import descriptors as d
 from lbm_vm.usb import keyboard
 from lbm_vm.usb.badusb import CONTENTS, KEYS
@@ -81,6 +83,22 @@ def test_a_plain_hid_interface_on_storage_reaches_only_programs(bench):
     bench.unload()
     probe.send(0x82, *NKRO.typing("ok"))
     eventually(lambda: keys.typed == "ok")
+
+
+@pytest.mark.slow
+def test_btusb_hears_nothing_from_a_storage_interface(bench):
+    pipes = [d.endpoint(address, Transfer.BULK) for address in (0x82, 0x02)]
+    events = d.endpoint(0x81, Transfer.INTERRUPT, 16, 1)
+    radio = Gadget("BT", d.configuration(d.interface(0, (8, 0, 0), events, *pipes)))
+    device = radio.descriptors[d.Kind.DEVICE, 0]
+    radio.descriptors[d.Kind.DEVICE, 0] = device[:4] + b"\xe0\1\1" + device[7:]
+    bench.load(HIDDEN)
+    bench.plug(radio)
+    eventually(lambda: bench.filters()["usb_no_hidden_keyboard"]["dropped"])
+    assert {each.endpoint for each in list(radio.received)} == {0}
+    bench.unload()
+    bench.run("cd /sys/bus/usb/drivers/btusb && n=$(echo *:*) && echo $n >unbind && echo $n >bind")
+    eventually(lambda: radio.got(0x81))
 
 
 def test_trusted_input(bench):
