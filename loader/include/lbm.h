@@ -21,6 +21,20 @@ extern "C" {
 const char *lbm_error(void);
 const char *lbm_error_log(void);
 
+/* The parts of lbm_error(), to show as a compiler would. */
+struct lbm_refusal {
+	const char *source;
+	const char *filter;
+	const char *file;
+	unsigned int line; /* 0 if none is known */
+	const char *text; /* of that line */
+	const char *cause;
+	const char *fix;
+};
+
+/* NULL unless this thread's last failure was a filter that the verifier refused: -EACCES. */
+const struct lbm_refusal *lbm_error_refusal(void);
+
 /* A compiled file of filters. */
 struct lbm_object;
 
@@ -75,6 +89,7 @@ struct lbm_filter_info {
 	uint32_t wants; /* the last argument of its LBM_FILTER */
 	const char *const *fields; /* such as "usb.idVendor" */
 	const char *const *helpers; /* such as "lbm_copy_payload" or "bpf_map_lookup_elem" */
+	const char *wants_text; /* such as "rx interrupt" */
 };
 
 /* -ENOENT past the last. A filter that calls a function of its file answers for them all. */
@@ -222,6 +237,9 @@ struct lbm_policy_status {
 };
 
 const struct lbm_policy_status *lbm_snapshot_policy(const struct lbm_snapshot *snapshot);
+
+/* Fails as a change would have at that moment, under the lock or before a confirmation. */
+int lbm_snapshot_check_changeable(const struct lbm_snapshot *snapshot);
 
 /* Whether loading @object would change nothing: the same code, settings and mode are loaded. */
 bool lbm_snapshot_has(const struct lbm_snapshot *snapshot, struct lbm_object *object);
