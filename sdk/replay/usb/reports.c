@@ -263,13 +263,14 @@ static bool take_items(struct parser *parser, const u8 *at, const u8 *end)
 
 struct hid_report_enum *reports_parse(const u8 *descriptor, size_t size)
 {
-	g_autofree struct parser *parser = g_new0(struct parser, 1);
+	struct hid_report_enum *reports = g_new0(struct hid_report_enum, 1);
+	struct parser *parser = g_new0(struct parser, 1);
 
-	parser->reports = g_new0(struct hid_report_enum, 1);
-	if (take_items(parser, descriptor, descriptor + size))
-		return parser->reports;
-	reports_free(parser->reports);
-	return NULL;
+	parser->reports = reports;
+	if (!take_items(parser, descriptor, descriptor + size))
+		g_clear_pointer(&reports, reports_free);
+	g_free(parser);
+	return reports;
 }
 
 void reports_free(struct hid_report_enum *reports)
