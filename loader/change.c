@@ -198,7 +198,7 @@ static int make(struct lbm_kernel *kernel, struct change change)
 	lbm_set_error_log(NULL);
 	err = lbm_check_unique_names(change.load, change.load_count) ?: prepare(&change);
 	/* A stale commit means that another succeeded, so the retries end. */
-	for (bool stale = !err; stale; stale = err == -ESTALE) {
+	for (bool stale = !err && change.staged; stale; stale = err == -ESTALE) {
 		struct lbm_snapshot *snapshot = NULL;
 
 		err = lbm_kernel_snapshot(kernel, &snapshot);
