@@ -38,7 +38,8 @@
  * LBM_PARAM(type, name, default, "meaning");
  *
  * A constant that `--set name=VALUE` can change before the filter loads: an
- * integer, a bool, a string such as char[32], or an array of integers.
+ * integer, a bool, a string such as char[32], a struct of <lbm/usb_params.h>, or
+ * an array of integers or of those structs.
  */
 #define LBM_PARAM(type, name, value, meaning) \
 	LBM_ANY_PARAM(type, name, meaning, LBM_UNSET_DEFAULT) = value
@@ -47,7 +48,10 @@
 #define LBM_REQUIRED_PARAM(type, name, meaning) \
 	LBM_ANY_PARAM(type, name, meaning, LBM_UNSET_ERROR) = {}
 
-/* A __u64 whose default is the time of loading, in milliseconds on the clock of ctx->time. */
+/*
+ * A __u64 whose default is the time of loading, in milliseconds on the clock of
+ * ctx->time. A filter that replaces an enforcing one keeps that one's time.
+ */
 #define LBM_LOAD_TIME_PARAM(name, meaning) \
 	LBM_ANY_PARAM(__u64, name, meaning, LBM_UNSET_LOAD_TIME) = 0
 
