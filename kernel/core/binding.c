@@ -47,7 +47,7 @@ static void ask(struct lbm_flow *flow, const struct lbm_entry *entry,
 
 	guard(spinlock_irqsave)(&run->peer->lock);
 	__this_cpu_write(lbm_live_run, run);
-	for (; entry->function; entry++) {
+	for (; entry->filter; entry++) {
 		const char *reason;
 		bool objects;
 		u32 verdict;

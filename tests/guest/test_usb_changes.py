@@ -5,7 +5,7 @@ import errno
 import pytest
 
 from support import changing, parse_changes
-from support.bench import Completion
+from support.bench import Completion, Gadget
 
 
 def test_each_side_gets_the_change_and_the_sender_keeps_its_buffer(bench, elf, scratch):
@@ -66,3 +66,13 @@ def test_only_usb_offers_it(bench, elf):
     bench.run("modprobe lbm_nfc")
     wishful = elf("LBM_FILTER(nfc, wishful, LBM_CHANGES) { return LBM_ALLOW; }")
     assert "LBM_CHANGES" in bench.refusal("lbm", "load", wishful)
+
+
+def test_devices_are_listed_beside_a_filter_that_changes_bytes(bench, elf):
+    """The step that applies changes ends a list, and is no filter that could be asked."""
+    drop = "return ctx->bRequest == USB_REQ_SET_CONFIGURATION;"
+    unconfigured = f"LBM_FILTER(usb, unconfigured, LBM_TX | LBM_USB_STANDARD) {{ {drop} }}"
+    bench.load(elf(unconfigured), "usb/read-only-storage")
+    bench.plug(Gadget())
+    bench.wait_for("dmesg | grep 'set config'")
+    assert "unconfigured" in bench.output("lbm devices")
