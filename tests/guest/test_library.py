@@ -42,7 +42,7 @@ def bpftool(bench, *arguments):
     return json.loads(bench.output([BPFTOOL, "--json", *arguments]))
 
 
-def test_the_example_counts_and_bpftool_sees_it(bench, scratch):
+def test_the_example_counts_and_bpftool_sees_it(bench, elf, scratch):
     gadget = bench.plug_gadget()
     counter = scratch / "count_packets.o"
     lbm("build", SOURCE / "examples/count_packets.c", "-o", counter)
@@ -64,6 +64,10 @@ def test_the_example_counts_and_bpftool_sees_it(bench, scratch):
     assert "bpf/talkers/transfers: File exists" in bench.refusal(talkers, counter, PINS)
     assert "in /sys/fs/bpf" in bench.refusal(talkers, counter, "/run/pins")
     bench.run(f"test -e {PINS}/transfers && ! test -e /run/pins")
+    refused = elf("LBM_FILTER(usb, f, LBM_ALL) { return *lbm_state(ctx, __u8); }")
+    assert re.search(
+        r"filter f: .* NULL; check .*\.c:2: `LBM_FILTER", bench.refusal(talkers, refused)
+    )
     process.close_input()
     assert bench.guest.finish(process).stdout == "1209:0003 3\n"
     bench.run(["rmdir", PINS])

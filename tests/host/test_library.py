@@ -15,7 +15,6 @@ LBM_PARAM(__u16, vendor, 7, "whose");
 LBM_HASH(seen, __u16, __u64[2][3], 64);
 LBM_RINGBUF(events, 4096);
 LBM_RINGBUF(events_of_two_types, 4096);
-LBM_EVENT_TYPE(events_of_two_types, __u8);
 
 LBM_FILTER(usb, first, LBM_RX | LBM_USB_BULK | LBM_USB_INTERRUPT | LBM_BIND)
 {
@@ -27,7 +26,14 @@ LBM_FILTER(usb, first, LBM_RX | LBM_USB_BULK | LBM_USB_INTERRUPT | LBM_BIND)
 	return key == vendor && bpf_map_lookup_elem(&seen, &key) ? lbm_drop("seen") : LBM_ALLOW;
 }
 
-LBM_FILTER(bt, second, LBM_TX) { return ctx->hci.command.ogf == lbm_u8(ctx, 99); }
+LBM_FILTER(bt, second, LBM_TX)
+{
+	__u8 *event = lbm_reserve(events_of_two_types, __u8);
+
+	if (event)
+		bpf_ringbuf_discard(event, 0);
+	return ctx->hci.command.ogf;
+}
 """
 TYPE_PRINTER = r"""
 #include <lbm.h>
@@ -98,7 +104,8 @@ def test_inspect(elf):
         "fields": ["usb.idVendor", "usb.status"],
         "helpers": ["bpf_map_lookup_elem", "bpf_ringbuf_output", "lbm_set_reason"],
     }
-    assert (second["fields"], second["helpers"]) == (["bt.hci.command.ogf"], ["lbm_copy_payload"])
+    assert second["fields"] == ["bt.hci.command.ogf"]
+    assert second["helpers"] == ["bpf_ringbuf_discard", "bpf_ringbuf_reserve"]
     assert [(each["name"], each["default"]) for each in report["parameters"]] == [("vendor", "7")]
     assert [list(each.values()) for each in report["maps"]] == [
         ["seen", "hash", "__u16", 2, "__u64[2][3]", 48, 64],
