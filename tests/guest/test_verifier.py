@@ -74,7 +74,7 @@ def test_refused(bench, elf, before, body, message):
 def test_a_mistake_gets_its_line_cause_and_fix(bench, elf, mistake):
     path = elf(mistake.source())
     lines = path.with_suffix(".c").read_text().splitlines()
-    number, text = [(n, t) for n, t in enumerate(lines, 1) if mistake.mark in t][0]
+    number, text = next((n, t) for n, t in enumerate(lines, 1) if mistake.mark in t)
     result = bench.run(f"modprobe lbm_bt && exec lbm load {path}", check=False)
     error, quote, fix, summary = result.stderr.splitlines()
     assert error.startswith(f"{path.with_suffix('.c')}:{number}: error: ")

@@ -51,7 +51,7 @@ int main(void)
 		const struct lbm_member *member = &event->members[i];
 
 		printf("%s,%d,%u,%u,%u\n", member->name, (int)member->type->kind,
-		       member->type->size, member->bit_offset, member->bits);
+			member->type->size, member->bit_offset, member->bits);
 	}
 	puts(lbm_object_map_fd(object, "seen") < 0 ? lbm_error() : "");
 	lbm_object_close(object);

@@ -115,8 +115,8 @@ MISTAKES = {
     "recursion": Mistake(
         "calls itself",
         "lbm_for()",
-        "return depth(ctx->status);",
-        "static __noinline int depth(int n) { return n ? depth(n - 1) ^ depth(n >> 1) : 1; } // HERE",
+        "return deep(ctx->status);",
+        "static __noinline int deep(int n) { return n ? deep(n - 1) ^ deep(n >> 1) : 1; } // HERE",
     ),
     "an event that is never submitted": Mistake(
         "reserved",
