@@ -2,8 +2,9 @@
 /* One loaded filter: its program, its budget and its drops. */
 #include "core.h"
 
-/* The most instructions that a filter can run on one packet. */
+/* The most instructions that a filter can run on one packet, or if it judges none, one binding. */
 #define MAX_INSTRUCTIONS (1U << 28)
+#define MAX_BINDING_INSTRUCTIONS (1U << 31)
 
 DEFINE_PER_CPU(struct lbm_run *, lbm_live_run);
 EXPORT_PER_CPU_SYMBOL_GPL(lbm_live_run);
@@ -48,6 +49,7 @@ struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry, const
 	struct lbm_subsys *subsys;
 	struct bpf_prog *prog;
 	int err = -EINVAL;
+	u32 most;
 
 	prog = bpf_prog_get_type(entry->prog_fd, BPF_PROG_TYPE_STRUCT_OPS);
 	if (IS_ERR(prog))
@@ -62,7 +64,8 @@ struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry, const
 	}
 	filter->prog = prog;
 	filter->owner = entry->label.flags & LBM_FILTER_TRANSIENT ? file : NULL;
-	filter->budget = min(filter->budget, MAX_INSTRUCTIONS / prog->aux->verified_insns);
+	most = lbm_wants_packets(entry->label.wants) ? MAX_INSTRUCTIONS : MAX_BINDING_INSTRUCTIONS;
+	filter->budget = min(filter->budget, most / prog->aux->verified_insns);
 	return filter;
 }
 

@@ -41,7 +41,7 @@ struct step {
 	__u8 field; /* its place in lbm_usb_fields() */
 	__u8 slot;
 	__u8 is_signed;
-	__u16 zero; /* padding would differ between two tables of the same rules */
+	__u8 zeros[6]; /* padding would differ between two tables of the same rules */
 };
 
 #endif

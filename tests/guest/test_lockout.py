@@ -9,9 +9,9 @@ from support.bench import eventually
 from support.bt_controller import PEER
 
 NO_KEYS = "LBM_FILTER(usb, no_keys, LBM_RX | LBM_USB_INTERRUPT) { return ctx->data[2]; }"
-COUNTS = """LBM_ARRAY(seen, int, 1);
-LBM_FILTER(usb, second, LBM_RX | LBM_USB_INTERRUPT)
-{ int *n = bpf_map_lookup_elem(&seen, &(int){ 0 }); return n && (*n)++; }"""
+ONE_KEY = """int seen;
+LBM_FILTER(usb, one_key, LBM_RX | LBM_USB_INTERRUPT)
+{ return ctx->bInterfaceClass == USB_CLASS_HID && ctx->data[2] && seen++; }"""
 
 
 def answer(bench, command, reply):
@@ -37,8 +37,8 @@ def test_the_last_keyboard(bench, elf):
     assert (bench.filters(), bench.drivers(port)) == ({}, ["usbhid"])
 
     bench.run(f"lbm load --audit {no_keys} && lbm load usb/wellformed usb/keystroke-injection")
-    # The rehearsal has left nothing in the real filter's map, so it passes the first report.
-    bench.run(f"lbm unload --all && lbm load {elf(COUNTS)}")
+    # The rehearsal has left nothing in the real filter's variable, so it passes one key.
+    bench.run(f"lbm unload --all && lbm load {elf(ONE_KEY)}")
     keys = bench.keys("Keyboard")
     bench.guest.qemu.call("send-key", keys=[{"type": "qcode", "data": "a"}])
     assert eventually(lambda: keys.typed) == "a"

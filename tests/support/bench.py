@@ -183,8 +183,8 @@ class Bench:
 
     def clean_up(self):
         self.run(
-            "test -d /sys/module/lbm_usb || modprobe lbm_usb && rm -rf /etc/lbm /run/lbm /var/lib/lbm"
-            " && exec lbm unload --all"
+            "test -d /sys/module/lbm_usb || modprobe lbm_usb && "
+            "rm -rf /etc/lbm /run/lbm /var/lib/lbm && exec lbm unload --all"
         )
         self.unplug_all()
         self.log()
