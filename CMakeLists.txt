@@ -5,6 +5,7 @@ project(LBM VERSION 0.1.0 LANGUAGES C)
 set(LBM_KERNEL_ROOT "" CACHE PATH
   "A tree with boot/ and lib/modules/, such as /. Without it, no modules and no guest.")
 set(LBM_KERNEL_RELEASE "" CACHE STRING "The kernel in that tree (default: the newest)")
+set(LBM_OTHER_KERNELS "" CACHE STRING "More kernels for lbm vm, each as TREE/lib/modules/RELEASE")
 option(LBM_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -54,7 +54,7 @@ def plug_in(guest: Guest) -> Seen:
 
 def demonstrate(tree: Tree, elf: Path) -> tuple[Seen, Seen]:
     how = "with KVM" if has_kvm() else "under emulation"
-    say(f"Booting Debian's stock Linux {tree.kernel_modules.name} in QEMU, {how}")
+    say(f"Booting Debian's stock Linux {tree.release} in QEMU, {how}")
     with boot(tree) as guest:
         guest.run("modprobe lbm_usb")
         unfiltered = plug_in(guest)

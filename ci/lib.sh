@@ -5,6 +5,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 deps=$build/deps
+apt_state=$deps/apt
+apt_options=()
 PATH=$PATH:/usr/sbin:/sbin
 
 build_packages=(
@@ -72,9 +74,9 @@ install_packages() {
 # apt with this machine's sources but its own lists, so that adding backports
 # changes nothing outside build/ and needs no root.
 private_apt() {
-	"$1" -o "Dir::State::Lists=$deps/apt/lists" -o "Dir::Cache=$deps/apt/cache" \
-		-o "Dir::Etc::SourceList=$deps/apt/sources.list" \
-		-o "APT::Sandbox::User=$(id -un)" "${@:2}"
+	"$1" -o "Dir::State::Lists=$apt_state/lists" -o "Dir::Cache=$apt_state/cache" \
+		-o "Dir::Etc::SourceList=$apt_state/sources.list" \
+		-o "APT::Sandbox::User=$(id -un)" "${apt_options[@]}" "${@:2}"
 }
 
 mirror_of() {
@@ -119,21 +121,74 @@ dependencies() {
 	private_apt apt-cache depends "$1" 2>/dev/null | sed -n "s/^ *Depends: \($2\)$/\1/p"
 }
 
+# unpack_kernel FOLDER IMAGE-PACKAGE [PACKAGE...]: with its modules and headers.
+unpack_kernel() {
+	local folder=$1 image=$2 release=${2#linux-image-} parts
+	mapfile -t parts < <(
+		dependencies "$image" 'linux-\(base\|binary\|modules\)-.*'
+		dependencies "linux-headers-$release" 'linux-\(headers\|kbuild\)-.*'
+	)
+	unpack "$folder" "${@:2}" "linux-headers-$release" "${parts[@]}"
+	[[ -e $folder/lib ]] || ln -s usr/lib "$folder/lib"
+	sed -i "s|/usr/src/|$folder&|" "$folder"/usr/src/linux-headers-*64/Makefile
+	ln -sfn "$folder/usr/src/linux-headers-$release" "$folder/lib/modules/$release/build"
+	say "Indexing the guest's modules"
+	quietly depmod -b "$folder" "$release"
+}
+
 fetch_kernel() {
-	local folder=$deps/kernel image release parts
+	local folder=$deps/kernel image
 	[[ -e $folder/.complete ]] && return
 	update_private_apt
 	image=$(dependencies linux-image-6.12-amd64 'linux-image-.*') || true
 	[[ $image ]] || image=$(dependencies linux-image-amd64 'linux-image-6\.12\..*') || true
 	[[ $image ]] || die "apt offers no 6.12 kernel; on Debian 12 it is in bookworm-security"
-	release=${image#linux-image-}
-	mapfile -t parts < <(dependencies "linux-headers-$release" 'linux-\(headers\|kbuild\)-.*')
-	unpack "$folder" "$image" "linux-headers-$release" "${parts[@]}"
-	[[ -e $folder/lib ]] || ln -s usr/lib "$folder/lib"
-	sed -i "s|/usr/src/|$folder&|" "$folder/usr/src/linux-headers-$release/Makefile"
-	ln -sfn "$folder/usr/src/linux-headers-$release" "$folder/lib/modules/$release/build"
-	say "Indexing the guest's modules"
-	quietly depmod -b "$folder" "$release"
+	unpack_kernel "$folder" "$image"
+	touch "$folder/.complete"
+}
+
+# bootstrap_trixie FOLDER PACKAGE,...: a Debian 13, fetched the way this machine's apt does it.
+bootstrap_trixie() {
+	update_private_apt
+	apt-config dump Acquire::{http,https,Check-Date,Check-Valid-Until} >"$1.conf"
+	mmdebstrap --variant=apt --aptopt="$1.conf" --dpkgopt=force-unsafe-io --include="$2" \
+		trixie "$1" "$(mirror_of "$(os_release VERSION_CODENAME)")"
+}
+
+# Debian's newest kernel needs the compiler that built it, and a later C library than Debian 12's.
+fetch_trixie_tools() {
+	local folder=$deps/trixie
+	[[ -e $folder/.complete ]] && return
+	install_packages mmdebstrap
+	say "Making a Debian 13 folder with compilers"
+	rm -rf "$folder"
+	quietly bootstrap_trixie "$folder" make,gcc,gcc-aarch64-linux-gnu,pahole,libelf1t64,libssl3t64
+	touch "$folder/.complete"
+}
+
+# The newest in Debian's backports, and beside it the same version's headers for arm64.
+fetch_newest_kernel() {
+	local folder=$deps/newest-kernel mirror image headers
+	[[ -e $folder/.complete ]] && return
+	fetch_trixie_tools
+	update_private_apt
+	mirror=$(mirror_of "$(os_release VERSION_CODENAME)")
+	local apt_state=$deps/apt-trixie-backports
+	local apt_options=(-o Dir::Etc::SourceParts=- -o APT::Architectures=amd64,arm64)
+	mkdir -p "$apt_state/lists/partial" "$apt_state/cache"
+	echo "deb $mirror trixie-backports main" >"$apt_state/sources.list"
+	quietly private_apt apt-get update
+	image=$(dependencies linux-image-amd64 'linux-image-.*')
+	[[ $image ]] || die "apt offers no kernel in trixie-backports"
+	headers=${image/image/headers}
+	unpack_kernel "$folder" "$image" "${headers%amd64}arm64:arm64"
+	# Make reads this before Makefile, so whoever builds against these headers gets those tools.
+	for headers in "$folder"/usr/src/linux-headers-*64; do
+		# shellcheck disable=SC2016 # make expands it
+		printf '.DEFAULT:\n\t+%s $(MAKE) -f Makefile $@\n' "$folder/with-tools-of $deps/trixie" \
+			>"$headers/GNUmakefile"
+	done
+	cp "$root/ci/with-tools-of" "$folder"
 	touch "$folder/.complete"
 }
 

@@ -181,7 +181,7 @@ def rearranged_module(scratch):
         path = scratch / "source/kernel/usb" / name
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
-    symbols = BUILD / "kbuild/kernel/Module.symvers"
+    symbols = TREE.for_kernel / "kbuild/kernel/Module.symvers"
     with (scratch / "source/kernel/Kbuild").open("a") as kbuild:
         kbuild.write(f"obj-m := usb/\nKBUILD_EXTRA_SYMBOLS := {symbols}\n")
     kdir = TREE.kernel_modules / "build"

@@ -1,16 +1,17 @@
 """What the tests share."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from lbm_vm.tree import Tree
+from lbm_vm.tree import KERNEL_VARIABLE, Tree
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = SOURCE / "build"
-TREE = Tree(BUILD)
+TREE = Tree(BUILD).with_kernel(os.environ.get(KERNEL_VARIABLE, ""))
 SHARED = SOURCE.parent / "shared"
 ALLOW_ALL = "LBM_FILTER(usb, allow_all, LBM_ALL) { return LBM_ALLOW; }"
 DROP_ALL = 'LBM_FILTER(usb, drop_all, LBM_ALL) { return lbm_drop("all"); }'

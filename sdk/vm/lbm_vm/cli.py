@@ -20,7 +20,7 @@ from .channel import GuestGoneError, Process, Type
 from .families import UnknownDeviceError, families
 from .guest import Guest, boot
 from .qemu import has_kvm
-from .tree import Tree
+from .tree import KERNEL_VARIABLE, Tree
 
 STDIN = 0
 TAINT_WARNING = 1 << 9
@@ -42,6 +42,12 @@ def _parser() -> argparse.ArgumentParser:
         *((f"--{name}", "DEVICE", "plug this device in") for name in families()),
     ):
         parser.add_argument(option, action="append", default=[], metavar=name, help=meaning)
+    parser.add_argument(
+        "--kernel",
+        default=os.environ.get(KERNEL_VARIABLE, ""),
+        metavar="RELEASE",
+        help=f"boot this of the build's kernels, such as 6.12 (default: ${KERNEL_VARIABLE})",
+    )
     parser.add_argument("command", nargs="*", metavar="COMMAND", help="what to run in the guest")
     return parser
 
@@ -137,6 +143,7 @@ def main(tree: Tree) -> int:
         parser.error("--set needs a filter to --load")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        tree = tree.with_kernel(options.kernel)
         # The guest sees /tmp, but perhaps not $TMPDIR.
         with tempfile.TemporaryDirectory(prefix="lbm-vm-", dir="/tmp") as scratch:
             return _session(tree, options, Path(scratch))

@@ -48,7 +48,7 @@ def _modprobe_conf(tree: Tree) -> str:
 def _settings(tree: Tree, cached: bool) -> str:
     values = {
         "cache": "loose" if cached else "mmap",
-        "release": tree.kernel_modules.name,
+        "release": tree.release,
         "kernel_modules": tree.kernel_modules,
         "lbm_modules": tree.modules,
         "agent": tree.agent,
