@@ -58,6 +58,8 @@ static int open_again(const struct lbm_object *object, struct lbm_object **copy)
 		err = lbm_fail(errno, "cannot copy %s: %s", object->source, strerror(errno));
 	else
 		err = lbm_object_open(fd, object->source, object->replaces_source, copy);
+	if (*copy)
+		(*copy)->flags = object->flags;
 	if (fd >= 0)
 		close(fd);
 	return err;
@@ -83,7 +85,6 @@ int lbm_object_copy(const struct lbm_object *object, struct lbm_object **result)
 		lbm_object_close(copy);
 		return err;
 	}
-	copy->flags = object->flags;
 	*result = copy;
 	return 0;
 }

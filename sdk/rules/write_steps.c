@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules as data, for a host with no compiler. Each step is written after those that follow it. */
+#include <assert.h>
 #include <lbm/abi.h>
 #include <sys/param.h>
 
@@ -84,10 +85,12 @@ static uint32_t write_number_in(struct writer *writer, const struct node *node, 
 				struct range range, struct ways ways)
 {
 	struct step step = { range.low, range.high, .op = node->op };
-	const struct field *field = node->field;
 	uint32_t next;
 
 	if (node->op == OP_FIELD || node->op == OP_ELEMENT) {
+		const struct field *field = node->field;
+
+		assert(field);
 		step.op = OP_FIELD;
 		step.field = field->index;
 		step.is_signed = node->op == OP_FIELD && field->min < 0;
@@ -157,6 +160,7 @@ static uint32_t write_test(struct writer *writer, const struct node *node, unsig
 		step.high = node->right->field->size;
 		return add(writer, step, slot, ways);
 	case OP_ANY:
+		assert(field);
 		step.low = node->left->number;
 		step.high = node->right->number;
 		return write_number(writer, node_field(field->count), slot,

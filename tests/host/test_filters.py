@@ -124,7 +124,7 @@ def test_bad_elfs(elf, scratch):
         file.truncate(1 << 40)
     assert "limit is 64 MiB" in refusal("load", path)
     assert "not a regular file" in refusal("load", "/dev/zero")
-    assert "not a regular file" in refusal("load", scratch)
+    assert "no .rules file" in refusal("load", scratch)
     assert "usb/wellformed" in refusal("load", "usb/welformed")
 
 
