@@ -151,14 +151,9 @@ static void bind_again(struct lbm_usb_device *device)
 	}
 }
 
-struct rebinding {
-	int round;
-	bool only_in_use;
-};
-
 static int rebind_device(struct usb_device *udev, void *data)
 {
-	const struct rebinding *rebinding = data;
+	const int *round = data;
 	struct lbm_usb_device *device;
 	u8 configuration;
 
@@ -166,10 +161,9 @@ static int rebind_device(struct usb_device *udev, void *data)
 	device = lbm_usb_device_find(udev);
 	if (!device || !udev->parent || udev->state == USB_STATE_NOTATTACHED)
 		return 0;
-	if (device->round == rebinding->round ||
-	    (rebinding->only_in_use && list_empty(&device->in_use)))
+	if (device->round == *round)
 		return 0;
-	device->round = rebinding->round;
+	device->round = *round;
 	scoped_guard(spinlock_irqsave, &device->peer.lock) {
 		configuration = device->lost_configuration;
 		device->lost_configuration = 0;
@@ -181,14 +175,19 @@ static int rebind_device(struct usb_device *udev, void *data)
 	return 0;
 }
 
-/* Those in use go first, so that one that is now refused stands in no other's way. */
+/* Those in use go first, in their order, so that none is judged by one that is about to go. */
 void lbm_usb_rebind(void)
 {
 	static atomic_t rounds;
 	int round = atomic_inc_return(&rounds);
+	struct usb_device *udev;
+	u64 place = 0;
 
-	usb_for_each_dev(&(struct rebinding){ round, true }, rebind_device);
-	usb_for_each_dev(&(struct rebinding){ round, false }, rebind_device);
+	while ((udev = lbm_usb_get_next_in_use(&place))) {
+		rebind_device(udev, &round);
+		usb_put_dev(udev);
+	}
+	usb_for_each_dev(&round, rebind_device);
 }
 
 /* A configuration's interfaces all go together. */

@@ -247,9 +247,9 @@ bool lbm_usb_flow_prepare(struct lbm_flow *flow, unsigned int dir)
 	ctx->speed = udev->speed;
 	strscpy_pad(ctx->devpath, udev->devpath);
 	strscpy_pad(ctx->port, dev_name(&udev->dev));
-	strscpy_pad(ctx->manufacturer, udev->manufacturer ?: "");
-	strscpy_pad(ctx->product, udev->product ?: "");
-	strscpy_pad(ctx->serial, udev->serial ?: "");
+	lbm_usb_set_string(ctx->manufacturer, udev->manufacturer ?: "");
+	lbm_usb_set_string(ctx->product, udev->product ?: "");
+	lbm_usb_set_string(ctx->serial, udev->serial ?: "");
 	if (device->identity)
 		lbm_usb_copy_identity(ctx, device->identity);
 	return lasting;

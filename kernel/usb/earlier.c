@@ -10,6 +10,7 @@
 DEFINE_MUTEX(lbm_usb_admission);
 
 static LIST_HEAD(in_use);
+static u64 last_place;
 static DEFINE_SPINLOCK(in_use_lock); /* outside a peer's lock */
 
 static void add_once(u32 *values, u32 *count, u32 value)
@@ -62,8 +63,25 @@ void lbm_usb_note_use(struct lbm_usb_device *device, u32 refused)
 	for_each_interface(device, i)
 		used |= !(refused & BIT(i));
 	guard(spinlock_irqsave)(&in_use_lock);
-	if (!used || !device->udev->parent)
+	if (!used || !device->udev->parent) {
 		list_del_init(&device->in_use);
-	else if (list_empty(&device->in_use))
+	} else if (list_empty(&device->in_use)) {
+		device->place = ++last_place;
 		list_add_tail(&device->in_use, &in_use);
+	}
+}
+
+/* Steps on from @place, which starts at 0. The list may change between calls. */
+struct usb_device *lbm_usb_get_next_in_use(u64 *place)
+{
+	const struct lbm_usb_device *device;
+
+	guard(spinlock_irqsave)(&in_use_lock);
+	list_for_each_entry(device, &in_use, in_use) {
+		if (device->place > *place) {
+			*place = device->place;
+			return usb_get_dev(device->udev);
+		}
+	}
+	return NULL;
 }

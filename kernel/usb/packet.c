@@ -111,8 +111,8 @@ void lbm_usb_set_binding(struct __lbm_usb *ctx, const struct usb_interface_descr
 	ctx->setup_packet = false;
 }
 
-/* USBGuard reads a string from sysfs, and takes these for the end of the line. */
-static int hashed_length(const char *text)
+/* USBGuard takes these for the end of a line in sysfs, so its hashes and rules lack them. */
+static int trimmed_length(const char *text)
 {
 	int length = 0;
 
@@ -122,6 +122,14 @@ static int hashed_length(const char *text)
 	return length;
 }
 
+void lbm_usb_set_string(char field[LBM_USB_STRING_SIZE], const char *text)
+{
+	int length = trimmed_length(text);
+
+	memcpy(field, text, length);
+	memset(field + length, 0, LBM_USB_STRING_SIZE - length);
+}
+
 /* What USBGuard hashes before the configurations. Returns its size. */
 size_t lbm_usb_write_hashed(u8 *to, const char *product, const char *serial,
 			    const struct usb_device_descriptor *descriptor)
@@ -129,8 +137,8 @@ size_t lbm_usb_write_hashed(u8 *to, const char *product, const char *serial,
 	u16 vendor = le16_to_cpu(descriptor->idVendor), model = le16_to_cpu(descriptor->idProduct);
 	struct usb_device_descriptor hashed = *descriptor;
 	size_t size = snprintf((char *)to, LBM_USB_HASHED_SIZE, "%.*s%04x%04x%.*s",
-			       hashed_length(product), product, vendor, model,
-			       hashed_length(serial), serial);
+			       trimmed_length(product), product, vendor, model,
+			       trimmed_length(serial), serial);
 
 	/* A root hub's release is the kernel's version. */
 	if (vendor == LINUX_FOUNDATION && model >= 1 && model <= 3)

@@ -53,6 +53,7 @@ void lbm_usb_set_descriptor(struct __lbm_usb *ctx, const struct usb_device_descr
 void lbm_usb_set_interface(struct __lbm_usb *ctx, const struct usb_interface_descriptor *descriptor,
 			   const char *driver);
 void lbm_usb_set_binding(struct __lbm_usb *ctx, const struct usb_interface_descriptor *descriptor);
+void lbm_usb_set_string(char field[LBM_USB_STRING_SIZE], const char *text);
 size_t lbm_usb_write_hashed(u8 *to, const char *product, const char *serial,
 			    const struct usb_device_descriptor *descriptor);
 void lbm_usb_list_interfaces(struct __lbm_usb *ctx, const u8 *configuration, u32 size);

@@ -45,7 +45,9 @@ struct lbm_usb_device {
 	struct lbm_rulings *rulings[USB_MAXINTERFACES];
 	int round; /* of rebinding, in which it was last judged */
 
-	struct list_head in_use; /* earlier.c's */
+	/* earlier.c's: */
+	struct list_head in_use;
+	u64 place; /* rises along that list */
 
 	struct rcu_head rcu;
 };
@@ -84,6 +86,7 @@ extern struct mutex lbm_usb_admission;
 
 void lbm_usb_note_earlier(struct lbm_usb_device *device);
 void lbm_usb_note_use(struct lbm_usb_device *device, u32 refused);
+struct usb_device *lbm_usb_get_next_in_use(u64 *place);
 
 /* bind.c */
 extern atomic_t lbm_usb_refusals;

@@ -48,14 +48,18 @@ static struct lines open_lines(struct importer *importer, const char *path)
 static char *next_line(struct lines *lines)
 {
 	while (*lines->rest) {
-		char *line = lines->rest, *end = line + strcspn(line, "\r\n");
+		char *line = lines->rest, *end = strchrnul(line, '\n');
 
-		lines->rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+		lines->rest = end + (*end != '\0');
 		lines->number++;
 		*end = '\0';
 		if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 			line += strlen(BYTE_ORDER_MARK);
 		line = trimmed(line);
+		/* To USBGuard, what looks like the next line may be more of a comment. */
+		if (strchr(line, '\r'))
+			die("%s:%u: a carriage return ends no line in USBGuard; save the file with LF line ends",
+			    lines->path, lines->number);
 		if (*line)
 			return line;
 	}
@@ -293,7 +297,8 @@ struct guard_policy guard_import(char *const *paths, size_t count,
 		importer.implicit = *implicit;
 	if (!importer.rule_count && importer.implicit != GUARD_ALLOW)
 		complain("warning: there is no rule, so this blocks every device");
-	fputs("# Every other device, hubs included. No rule after this one is reached.\n",
+	fputs("# Every other device, hubs included. No rule after this one is reached.\n"
+	      "# No rule judges a root hub, not even that of a controller that comes later.\n",
 	      importer.out);
 	write_rule(importer.out, importer.implicit, "implicit target", "usb.enumerated");
 	if (fclose(importer.out))

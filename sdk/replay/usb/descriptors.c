@@ -79,7 +79,7 @@ static void learn_string(char to[LBM_USB_STRING_SIZE], const u8 *data, u32 size,
 	for (glong i = 0; i < count; i++)
 		units[i] = le16_at(data + 2 + 2 * i);
 	text = g_utf16_to_utf8(units, count, NULL, NULL, NULL);
-	strscpy_pad(to, text ?: "", LBM_USB_STRING_SIZE);
+	lbm_usb_set_string(to, text ?: "");
 }
 
 static void learn_descriptor(struct device *device, const u8 *setup, const u8 *data, u32 size)
