@@ -287,6 +287,7 @@ struct guard_translation guard_translate(const struct guard_rule *rule)
 	struct guard_translation result = {};
 	struct texts tests = {};
 
+	subsystem_prepare(subsystem_named("usb"));
 	if (rule->target != GUARD_ALLOW && names_root_hub(rule))
 		result.error =
 			"LBM never blocks a root hub; block the devices on it, with via-port";

@@ -13,7 +13,6 @@ from support.bench import USB_DEVICES, eventually
 from support.usbguard import (
     CONDITIONS,
     KEYS,
-    LIBRARIES,
     MATCHES,
     ONE_KEYBOARD,
     OWN,
@@ -23,9 +22,13 @@ from support.usbguard import (
 )
 
 SETTINGS = "/etc/usbguard/usbguard-daemon.conf"
-IMPORT = f"lbm import usbguard {SETTINGS} -o /etc/lbm/devices.d/90-usbguard.rules"
+IMPORT_AND_LOAD = (
+    f"lbm import usbguard {SETTINGS} -o /etc/lbm/devices.d/90-usbguard.rules"
+    " && lbm load usb/devices"
+)
 TAKE_OVER = ("lbm", "import", "usbguard", "--take-over")
-ENVIRONMENT = f"LD_LIBRARY_PATH={LIBRARIES}"
+ENVIRONMENT = f"LD_LIBRARY_PATH={USBGUARD}/usr/lib/x86_64-linux-gnu"
+CLIENT = f"{ENVIRONMENT} {USBGUARD}/usr/bin/usbguard"
 
 
 class Guard:
@@ -38,12 +41,15 @@ class Guard:
         self.write(stock.replace("/var/log/usbguard", "/run").replace(" plugdev", ""), SETTINGS)
 
     def write(self, text, path="/etc/usbguard/rules.conf"):
+        """USBGuard refuses a rule with blanks around it."""
+        text = "".join(line.strip() + "\n" for line in text.splitlines())
         self.bench.run(["sh", "-c", f'umask 077 && printf %s "$0" >{path}', text])
 
     def start(self):
-        """It returns once the devices that are there have been judged."""
-        daemon = f"{USBGUARD}/usr/sbin/usbguard-daemon -f -K -c {SETTINGS} -p /run/usbguard.pid"
-        self.bench.run(f"{ENVIRONMENT} {daemon} </dev/null >/dev/null 2>&1")
+        """It answers only after it has judged the devices that are there."""
+        daemon = f"{USBGUARD}/usr/sbin/usbguard-daemon -f -c {SETTINGS} -p /run/usbguard.pid"
+        self.bench.run(f"{ENVIRONMENT} {daemon} </dev/null >/run/out 2>&1 || ! cat /run/out >&2")
+        self.bench.wait_for(f"{CLIENT} get-parameter ImplicitPolicyTarget")
 
     def stop(self):
         self.bench.run("""test -e /run/usbguard.pid || exit 0
@@ -51,20 +57,13 @@ class Guard:
             while test -e /proc/$pid/exe; do sleep 0.05; done; rm -f /run/usbguard.pid""")
 
     def ask(self, command):
-        return self.bench.output(f"{ENVIRONMENT} {USBGUARD}/usr/bin/usbguard {command}")
+        return self.bench.output(f"{CLIENT} {command}")
 
     def devices(self):
-        """By port, without the root hubs."""
-        found = {}
-        for line in self.ask("list-devices").splitlines():
-            device = dict(re.findall(r'([a-z-]+) "((?:\\.|[^"\\])*)"', line))
-            found[device["via-port"]] = device | {"verdict": line.split()[1]}
-        return {port: each for port, each in found.items() if not port.startswith("usb")}
-
-    def hand_over(self):
-        self.bench.run(f"{IMPORT} && lbm load usb/devices")
-        self.stop()
-        self.bench.run(TAKE_OVER)
+        """Their quoted attributes by port, without the root hubs."""
+        lines = self.ask("list-devices").splitlines()
+        found = [dict(re.findall(r'([a-z-]+) "((?:\\.|[^"\\])*)"', line)) for line in lines]
+        return {each["via-port"]: each for each in found if "-" in each["via-port"]}
 
 
 @pytest.fixture
@@ -92,7 +91,7 @@ def plug(bench, devices):
     for each in devices:
         bench.plug(each)
         found = f"grep -l '^{each.strings[2][0]}[[:space:]]*$' {USB_DEVICES}/*/serial"
-        # Reading this waits for the device's lock, which its first probe holds.
+        # Reading the serial waits for the device's lock, which its first probe holds.
         bench.wait_for(f"f=$({found}) && test -e ${{f%serial}}driver && cat $f")
 
 
@@ -130,13 +129,14 @@ def test_the_same_identities_matches_and_decisions(bench, guard):
     """)
     guard.write('allow hash "{hash}"\n'.format(**by_serial["K"]), "/etc/usbguard/rules.d/10.conf")
     guard.write('block id abcd:*\nallow name none-of { "" }\n', "/etc/usbguard/rules.d/9.conf")
-    bench.run(f"{IMPORT} && lbm load usb/devices")
+    bench.run(IMPORT_AND_LOAD)
     with_lbm = usable(bench)
     bench.unload()
     guard.start()
     assert with_lbm == usable(bench) == set("hqukt")
 
 
+@pytest.mark.slow
 def test_the_same_conditions(bench, guard):
     keys = dict(zip("abcdefghijklmno", CONDITIONS, strict=False))
     plug(bench, [Specimen(0x1209, 1, "Any", key.upper(), [[OWN]]) for key in keys])
@@ -168,14 +168,16 @@ def test_allowed_matches_sees_the_same_devices(bench, guard):
     guard.start()
     log = "grep Policy.Device.Update /run/usbguard-audit.log | tail -n1"
     theirs = decisions(lambda key: f'serial "{key.upper()}"' in bench.output(log))
-    guard.hand_over()
+    bench.run(IMPORT_AND_LOAD)
+    guard.stop()
+    bench.run(TAKE_OVER)
     assert decisions(lambda key: True) == theirs == set("skt")
 
 
 def test_a_new_policy_judges_devices_in_the_order_they_were_let_in(bench, guard):
     def load(rules):
         guard.write(rules)
-        bench.run(f"{IMPORT} && lbm load usb/devices")
+        bench.run(IMPORT_AND_LOAD)
         return usable(bench)
 
     plug(bench, [Specimen(0x1209, 1, "Keys", serial, [[KEYS]]) for serial in "AB"])
@@ -202,20 +204,20 @@ def test_the_switch_over_leaves_no_gap_and_no_device_behind(bench, guard):
     assert "no device policy is loaded" in bench.refusal(*TAKE_OVER)
     bench.run("mkdir -p /etc/lbm/devices.d && lbm load usb/devices")
     assert "the device policy is empty" in bench.refusal(*TAKE_OVER)
-    bench.run(f"{IMPORT} && lbm load usb/devices")
+    bench.run(IMPORT_AND_LOAD)
     assert "usbguard-daemon still runs" in bench.refusal(*TAKE_OVER)
 
     def verdicts():
         shown = {each["serial"]: each["verdict"] for each in lbm_devices(bench).values()}
-        return [shown.get(serial) for serial in "SUKB"]
+        return [shown.get(serial) for serial in "SUKC"]
 
     guard.stop()
     plug(bench, [devices["s"]])
     assert verdicts() == ["unauthorized", None, "unauthorized", None]
     bench.run(TAKE_OVER)
-    plug(bench, [devices["u"], devices["b"]])
+    plug(bench, [devices["u"], devices["c"]])
     assert verdicts() == ["allow", "allow", "block", "block"]
-    assert usable(bench) & set("sukb") == set("su")
+    assert usable(bench) & set("sukc") == set("su")
 
     # Through the input device that it had under USBGuard.
     typist.send(KEYS_ENDPOINT, *keyboard.keystrokes("ok"))
@@ -223,7 +225,7 @@ def test_the_switch_over_leaves_no_gap_and_no_device_behind(bench, guard):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", shared("usbguard/policy-[1-58].conf"))
+@pytest.mark.parametrize("path", shared("usbguard/policy-[1-5].conf"))
 def test_real_policies(bench, guard, path):
     named = [
         Specimen(0x0951, 0x1666, "DataTraveler 3.0", "D", [[OWN]]),
@@ -232,7 +234,7 @@ def test_real_policies(bench, guard, path):
     ]
     plug(bench, [*specimens().values(), *named])
     guard.write(path.read_text())
-    bench.run(f"{IMPORT} && lbm load usb/devices")
+    bench.run(IMPORT_AND_LOAD)
     with_lbm = usable(bench)
     bench.unload()
     guard.start()

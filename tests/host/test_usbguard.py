@@ -1,20 +1,10 @@
 """`lbm import usbguard`, by what its rules decide in replay."""
 
-import subprocess
-
 import pytest
 
 from support import lbm, reasons, refusal, shared
 from support.usb import BULK, Capture
-from support.usbguard import (
-    ALL,
-    CONDITIONS,
-    LIBRARIES,
-    MATCHES,
-    ONE_KEYBOARD,
-    USBGUARD,
-    specimens,
-)
+from support.usbguard import ALL, CONDITIONS, MATCHES, ONE_KEYBOARD, USBGUARD, specimens
 
 IMPORT = ("import", "usbguard")
 
@@ -177,12 +167,9 @@ def test_surprises_get_a_warning_and_inputs_are_kept(write):
 
 @pytest.mark.parametrize("path", shared("usbguard/*.conf"))
 def test_real_policies(decide, path):
-    """Only a file that USBGuard refuses too, or one that throws dice, is an error."""
-    expected = {"policy-1.conf": "sub", "policy-2.conf": "s"}
-    parser = [USBGUARD / "usr/bin/usbguard-rule-parser", "-f", path]
-    if subprocess.run(parser, env={"LD_LIBRARY_PATH": LIBRARIES}, capture_output=True).returncode:
-        assert f"{path}:" in refusal(*IMPORT, path)
-    elif "random" in path.read_text():
-        assert "random has no equivalent" in lbm(*IMPORT, path, status=1).stderr
+    errors = {"policy-6.conf": ":10: random has no", "policy-7.conf": ":8: the set is empty"}
+    admitted = {"policy-1.conf": "sub", "policy-2.conf": "s"}
+    if path.name in errors:
+        assert f"{path}{errors[path.name]}" in lbm(*IMPORT, path, status=1).stderr
     else:
-        assert allowed(decide(path)) == expected.get(path.name, "")
+        assert allowed(decide(path)) == admitted.get(path.name, "")

@@ -8,7 +8,6 @@ from lbm_vm.usb.device import Device
 from support import BUILD
 
 USBGUARD = BUILD / "deps/usbguard"
-LIBRARIES = USBGUARD / "usr/lib/x86_64-linux-gnu"
 STORAGE, UAS, KEYS, MOUSE, OWN = (8, 6, 0x50), (8, 6, 0x62), (3, 1, 1), (3, 1, 2), (0xFF, 0xAB, 0)
 
 
@@ -78,7 +77,7 @@ MATCHES = {
     'serial { "S" "S" }': "",
     'serial equals-ordered { "U" }': "u",
     'hash "6KBmNLkUfTh8P/SZho4Rjhwi1HutCF2p9I7zVZ5PDiQ="': "s",
-    'hash none-of { "e1XYDMdoB8z03hScZqYRicgQ5MnIZsK8WgFsESVct/E=" }': "sukbt",
+    'hash none-of { "yr2onAmWeqtGcBh7pXIOY5s8Ukv6uxcayUuORVNYiq8=" }': "skbct",
     'hash ""': "",
     'parent-hash "6KBmNLkUfTh8P/SZho4Rjhwi1HutCF2p9I7zVZ5PDiQ="': "",
     'via-port none-of { "99-9" }': ALL,
