@@ -19,6 +19,11 @@ const char *lbm_section_name(const struct lbm_object *object, size_t index)
 	return elf_strptr(object->elf, names, header.sh_name) ?: "";
 }
 
+const char *lbm_btf_text(const struct lbm_object *object, __u32 offset)
+{
+	return btf__name_by_offset(bpf_object__btf(object->bpf), offset) ?: "";
+}
+
 Elf_Scn *lbm_find_section(const struct lbm_object *object, const char *name)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));)
@@ -187,6 +192,7 @@ int lbm_object_open(int fd, const char *source, bool replaces_source, struct lbm
 	err = err ?: open_bpf(object, size);
 	err = err ?: lbm_params_read(object);
 	err = err ?: lbm_tables_read(object);
+	err = err ?: lbm_maps_read(object);
 	if (err)
 		lbm_object_close(object);
 	else
@@ -205,6 +211,9 @@ void lbm_object_close(struct lbm_object *object)
 		free(object->params[i].type_text);
 		free(object->params[i].default_text);
 	}
+	lbm_descriptions_free(object);
+	lbm_types_free(object);
+	free(object->maps);
 	free(object->params);
 	free(object->tables);
 	free(object->filters);

@@ -6,31 +6,14 @@
  */
 #include "internal.h"
 
-/* Documentation/bpf/btf.rst describes these. libbpf has checked them on opening. */
-struct btf_ext_header {
-	__u16 magic;
-	__u8 version;
-	__u8 flags;
-	__u32 hdr_len;
-	__u32 func_info_off;
-	__u32 func_info_len;
-	__u32 line_info_off;
-	__u32 line_info_len;
-	__u32 core_relo_off;
-	__u32 core_relo_len;
-};
-
-struct btf_ext_section {
-	__u32 name_off;
-	__u32 count;
-};
-
 struct scan {
 	const struct lbm_object *object;
 	const struct btf *btf;
 	const char *subsystem;
 	const struct lbm_fields *layout;
 	struct lbm_usage *usage;
+	struct lbm_description *names; /* filled in place of the usage's reads, or NULL */
+	const Elf_Data *code; /* of the section at hand */
 	bool calls_functions;
 	bool changes;
 };
@@ -120,9 +103,10 @@ static bool is_own_context(const struct scan *scan, __u32 id)
 	return !*name || starts_with(name, "___");
 }
 
-static int scan_record(const struct scan *scan, const Elf_Data *code,
-		       const struct bpf_core_relo *record)
+static int scan_record(void *data, const union lbm_record *any)
 {
+	const struct bpf_core_relo *record = &any->field;
+	const struct scan *scan = data;
 	const char *steps = btf__name_by_offset(scan->btf, record->access_str_off);
 	struct access access = {};
 
@@ -130,46 +114,15 @@ static int scan_record(const struct scan *scan, const Elf_Data *code,
 		return 0;
 	snprintf(access.path, sizeof(access.path), "%s", scan->subsystem);
 	if (!steps ||
-	    follow(scan, record->type_id, steps, load_size(code, record->insn_off), &access))
+	    follow(scan, record->type_id, steps, load_size(scan->code, record->insn_off), &access))
 		return -EINVAL;
+	if (scan->names)
+		return lbm_names_add(&scan->names->fields, access.path);
 	mark_access(scan, &access);
 	return 0;
 }
 
-static int scan_fields(const struct scan *scan, const char *section_name)
-{
-	const Elf_Data *data = lbm_section_data(scan->object, ".BTF.ext");
-	const Elf_Data *code = lbm_section_data(scan->object, section_name);
-	struct btf_ext_header header = {};
-	const char *at, *end;
-	__u32 record_size;
-
-	memcpy(&header, data->d_buf, data->d_size < sizeof(header) ? data->d_size : sizeof(header));
-	if (header.hdr_len < sizeof(header) || !header.core_relo_len)
-		return 0;
-	at = (const char *)data->d_buf + header.hdr_len + header.core_relo_off;
-	end = at + header.core_relo_len;
-	memcpy(&record_size, at, sizeof(record_size));
-	for (at += sizeof(record_size); at < end;) {
-		struct btf_ext_section section;
-		bool wanted;
-
-		memcpy(&section, at, sizeof(section));
-		at += sizeof(section);
-		wanted = !strcmp(btf__name_by_offset(scan->btf, section.name_off) ?: "",
-				 section_name);
-		for (__u32 i = 0; i < section.count; i++, at += record_size) {
-			struct bpf_core_relo record;
-
-			memcpy(&record, at, sizeof(record));
-			if (wanted && scan_record(scan, code, &record))
-				return -EINVAL;
-		}
-	}
-	return 0;
-}
-
-static void note_extern(struct scan *scan, const char *name)
+static int note_extern(struct scan *scan, const char *name)
 {
 	static const char *const pure_helpers[] = { "lbm_set_reason", "lbm_pick_reason",
 						    "lbm_copy_field", "lbm_match_field",
@@ -183,69 +136,87 @@ static void note_extern(struct scan *scan, const char *name)
 		scan->usage->foreign_symbol = name;
 	if (!strcmp(name, "lbm_usb_change_byte"))
 		scan->changes = true;
+	return scan->names ? lbm_names_add(&scan->names->helpers, name) : 0;
 }
 
-static void note_symbol(struct scan *scan, const GElf_Sym *symbol, const char *name)
+static int scan_reference(void *data, const struct lbm_reference *reference)
 {
-	const char *section = lbm_section_name(scan->object, symbol->st_shndx);
+	struct scan *scan = data;
 
-	if (symbol->st_shndx == SHN_UNDEF)
-		note_extern(scan, name ?: "");
-	else if (!strcmp(section, ".text"))
+	if (reference->symbol.st_shndx == SHN_UNDEF)
+		return note_extern(scan, reference->name);
+	if (!strcmp(reference->section, ".text"))
 		scan->calls_functions = true;
-	else if (!starts_with(section, ".rodata"))
+	else if (!starts_with(reference->section, ".rodata"))
 		scan->usage->pure = false;
+	return 0;
 }
 
-static int scan_symbols(struct scan *scan, const char *section_name)
+/* The kernel's own helpers are called by number, with no relocation. */
+static int name_numbered_helpers(const struct scan *scan)
 {
-	const struct lbm_object *object = scan->object;
-	Elf_Scn *table = lbm_find_section(object, ".symtab");
-	autofree char *name = NULL;
-	Elf_Data *relocations;
-	GElf_Shdr table_header;
-	GElf_Rel relocation;
+#define HELPER_NAME(name) [BPF_FUNC_##name] = "bpf_" #name
+	static const char *const names[] = { __BPF_FUNC_MAPPER(HELPER_NAME) };
+	const Elf_Data *code = scan->code;
+	struct bpf_insn insn;
+	int err = 0;
 
-	if (asprintf(&name, ".rel%s", section_name) < 0 || !gelf_getshdr(table, &table_header))
-		return -EINVAL;
-	relocations = lbm_section_data(object, name);
-	for (int i = 0; relocations && gelf_getrel(relocations, i, &relocation); i++) {
-		GElf_Sym symbol;
-
-		if (!gelf_getsym(elf_getdata(table, NULL), GELF_R_SYM(relocation.r_info), &symbol))
-			return -EINVAL;
-		note_symbol(scan, &symbol,
-			    elf_strptr(object->elf, table_header.sh_link, symbol.st_name));
+	for (size_t at = 0; !err && code && at + sizeof(insn) <= code->d_size; at += sizeof(insn)) {
+		memcpy(&insn, (const char *)code->d_buf + at, sizeof(insn));
+		if (insn.code == (BPF_JMP | BPF_CALL) && !insn.src_reg &&
+		    (__u32)insn.imm < sizeof(names) / sizeof(*names))
+			err = lbm_names_add(&scan->names->helpers, names[insn.imm]);
 	}
-	return 0;
+	return err;
 }
 
 static int scan_section(struct scan *scan, const char *name)
 {
-	return scan_symbols(scan, name) ?: scan_fields(scan, name);
-}
-
-int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,
-		   const struct lbm_fields *layout, struct lbm_usage *usage)
-{
-	struct scan scan = { object, bpf_object__btf(object->bpf), filter->subsystem, layout,
-			     usage };
 	int err;
 
-	*usage = (struct lbm_usage){ .pure = true };
-	err = scan_section(&scan, bpf_program__section_name(lbm_filter_program(object, filter)));
+	scan->code = lbm_section_data(scan->object, name);
+	err = lbm_each_reference(scan->object, name, scan_reference, scan) ?:
+		      lbm_each_record(scan->object, LBM_FIELD_RECORDS, name, scan_record, scan);
+	return err || !scan->names ? err : name_numbered_helpers(scan);
+}
+
+static int scan_filter(struct scan *scan, const struct lbm_filter_record *filter)
+{
+	const struct lbm_object *object = scan->object;
+	int err;
+
+	scan->btf = bpf_object__btf(object->bpf);
+	scan->subsystem = filter->subsystem;
+	*scan->usage = (struct lbm_usage){ .pure = true };
+	err = scan_section(scan, bpf_program__section_name(lbm_filter_program(object, filter)));
 	/* Within a function, it is left to the kernel: that may be another filter's. */
-	if (scan.changes && !(filter->wants & LBM_CHANGES))
+	if (scan->changes && !scan->names && !(filter->wants & LBM_CHANGES))
 		return lbm_fail(EACCES,
 				"%s: filter %s changes bytes; add LBM_CHANGES to the last argument "
 				"of its LBM_FILTER",
 				object->source, filter->name);
 	/* A filter that calls one of the file's functions answers for them all. */
-	if (!err && scan.calls_functions)
-		err = scan_section(&scan, ".text");
+	if (!err && scan->calls_functions)
+		err = scan_section(scan, ".text");
+	if (err == -ENOMEM)
+		return lbm_fail_memory();
 	if (err)
 		return lbm_fail(ENOEXEC,
 				"%s has damaged relocations; build it again with `lbm build`",
 				object->source);
 	return 0;
+}
+
+int lbm_usage_read(const struct lbm_object *object, const struct lbm_filter_record *filter,
+		   const struct lbm_fields *layout, struct lbm_usage *usage)
+{
+	return scan_filter(&(struct scan){ object, .layout = layout, .usage = usage }, filter);
+}
+
+int lbm_usage_names(const struct lbm_object *object, const struct lbm_filter_record *filter,
+		    struct lbm_description *description)
+{
+	struct lbm_usage usage;
+
+	return scan_filter(&(struct scan){ object, .usage = &usage, .names = description }, filter);
 }

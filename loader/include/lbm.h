@@ -21,6 +21,20 @@ extern "C" {
 const char *lbm_error(void);
 const char *lbm_error_log(void);
 
+/* The parts of lbm_error(), to show as a compiler would. */
+struct lbm_refusal {
+	const char *source;
+	const char *filter;
+	const char *file;
+	unsigned int line; /* 0 if none is known */
+	const char *text; /* of that line */
+	const char *cause;
+	const char *fix;
+};
+
+/* NULL unless this thread's last failure was a filter that the verifier refused: -EACCES. */
+const struct lbm_refusal *lbm_error_refusal(void);
+
 /* A compiled file of filters. */
 struct lbm_object;
 
@@ -67,6 +81,73 @@ const char *lbm_object_about(const struct lbm_object *object);
 const char *lbm_object_param_meaning(const struct lbm_object *object, size_t index);
 const char *lbm_object_param_type(const struct lbm_object *object, size_t index);
 const char *lbm_object_param_default(const struct lbm_object *object, size_t index);
+
+/* What a filter asks for and depends on. The lists are sorted, and end with NULL. */
+struct lbm_filter_info {
+	const char *name;
+	const char *subsystem;
+	uint32_t wants; /* the last argument of its LBM_FILTER */
+	const char *const *fields; /* such as "usb.idVendor" */
+	const char *const *helpers; /* such as "lbm_copy_payload" or "bpf_map_lookup_elem" */
+	const char *wants_text; /* such as "rx interrupt" */
+};
+
+/* -ENOENT past the last. A filter that calls a function of its file answers for them all. */
+int lbm_object_filter_info(struct lbm_object *object, size_t index,
+			   const struct lbm_filter_info **info);
+
+enum lbm_type_kind {
+	LBM_TYPE_BYTES, /* none of the others, such as a pointer */
+	LBM_TYPE_UNSIGNED, /* an enum is this, or the next */
+	LBM_TYPE_SIGNED,
+	LBM_TYPE_BOOL,
+	LBM_TYPE_CHAR, /* plain char, so an array of it is a string */
+	LBM_TYPE_ARRAY,
+	LBM_TYPE_STRUCT,
+	LBM_TYPE_UNION,
+};
+
+struct lbm_member {
+	const char *name; /* "" for an anonymous struct or union */
+	const struct lbm_type *type;
+	uint32_t bit_offset;
+	uint32_t bits; /* 0 unless it is a bit field */
+};
+
+/* A C type, from the object's BTF. None contains itself. */
+struct lbm_type {
+	const char *name; /* such as "__u32", or a struct's tag, or "" */
+	enum lbm_type_kind kind;
+	uint32_t size;
+	uint32_t count; /* of elements or members */
+	const struct lbm_type *element; /* of an array */
+	const struct lbm_member *members; /* of a struct or union */
+};
+
+struct lbm_map_info {
+	const char *name;
+	const char
+		*type; /* "hash", "lru_hash", "percpu_hash", "array", "percpu_array", "ringbuf" */
+	uint32_t key_size;
+	uint32_t value_size;
+	uint32_t entries; /* of a ring buffer, its bytes */
+	const struct lbm_type *key; /* NULL if the source names none */
+	const struct lbm_type *value; /* likewise; of a ring buffer, the one type of its events */
+};
+
+/* A map that the source declares; NULL past the last. */
+const struct lbm_map_info *lbm_object_map(const struct lbm_object *object, size_t index);
+
+/* Once loaded: a descriptor for libbpf's bpf_map_*(), which closes with the object. */
+int lbm_object_map_fd(const struct lbm_object *object, const char *name);
+
+/*
+ * Once loaded: pins all of its maps or none, each under its name in @folder,
+ * such as /sys/fs/bpf/mine, which it makes. It replaces nothing: -EEXIST.
+ */
+int lbm_object_pin(const struct lbm_object *object, const char *folder);
+/* Removes this object's pins from @folder, and nothing else. */
+void lbm_object_unpin(const struct lbm_object *object, const char *folder);
 
 /* The policy in the running kernel. Needs CAP_SYS_ADMIN. */
 struct lbm_kernel;
@@ -156,6 +237,9 @@ struct lbm_policy_status {
 };
 
 const struct lbm_policy_status *lbm_snapshot_policy(const struct lbm_snapshot *snapshot);
+
+/* Fails as a change would have at that moment, under the lock or before a confirmation. */
+int lbm_snapshot_check_changeable(const struct lbm_snapshot *snapshot);
 
 /* Whether loading @object would change nothing: the same code, settings and mode are loaded. */
 bool lbm_snapshot_has(const struct lbm_snapshot *snapshot, struct lbm_object *object);

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +17,20 @@
 #include "tool.h"
 
 #define MAX_SOURCE_SIZE (16 << 20)
+#define STANDARD_INPUT "<stdin>"
+
+static _Noreturn void die_of_refusal(const struct lbm_refusal *refusal)
+{
+	char *text = need(strdup(refusal->text));
+
+	for (char *at = text; *at; at++)
+		*at = (char)(*at == '\t' || *at == '\r' ? ' ' : *at);
+	fprintf(stderr, "%s:%u: error: %s\n", printable(refusal->file), refusal->line,
+		printable(refusal->cause));
+	fprintf(stderr, "%5u | %s\n", refusal->line, printable(text));
+	fprintf(stderr, "      = fix: %s\n", refusal->fix);
+	die("%s: the verifier refused filter %s", refusal->source, refusal->filter);
+}
 
 void check(int result, bool verbose)
 {
@@ -29,6 +42,8 @@ void check(int result, bool verbose)
 		fprintf(stderr, "%s\n", line);
 		free(line);
 	}
+	if (lbm_error_refusal() && lbm_error_refusal()->line)
+		die_of_refusal(lbm_error_refusal());
 	die("%s", lbm_error());
 }
 
@@ -45,6 +60,12 @@ void filters_option(struct filters *filters, int option, const char *usage)
 		break;
 	case 'D':
 		words_add(&filters->compile.defines, optarg);
+		break;
+	case 'W':
+		/* -Wp, and its kin pass any option on. */
+		if (strchr(optarg, ','))
+			die_of_usage(usage, "-W takes the name of a warning, not \"%s\"", optarg);
+		words_add(&filters->compile.warnings, text_of("-W%s", optarg));
 		break;
 	case 'e':
 		words_add(&filters->expressions, optarg);
@@ -94,9 +115,20 @@ static char *name_of_rules(const char *path)
 	return lossy ? text_of("%s_%08x", name, short_hash(file)) : name;
 }
 
+static void check_source_size(const char *name, size_t size)
+{
+	if (size > MAX_SOURCE_SIZE)
+		die("%s is too large for a filter's source: the limit is %d MiB", name,
+		    MAX_SOURCE_SIZE >> 20);
+}
+
+int compile_rules_file(const char *path, const char *text, size_t size, bool every_packet)
+{
+	return compile_rules(rules_parse(path, text, size), name_of_rules(path), every_packet);
+}
+
 static int open_file(const char *path, const struct filters *filters)
 {
-	const char *suffix = strrchr(path, '.');
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
 
@@ -104,16 +136,17 @@ static int open_file(const char *path, const struct filters *filters)
 		die_of_unknown(path);
 	if (fd < 0 || fstat(fd, &status))
 		die("cannot read %s: %s", path, strerror(errno));
-	if (suffix && !strcasecmp(suffix, ".rules") && S_ISREG(status.st_mode)) {
+	if (has_suffix(path, ".rules") && S_ISREG(status.st_mode)) {
+		size_t size;
+		const char *text = rules_read_text(path, &size);
+
 		close(fd);
-		return compile_rules(rules_read(path), name_of_rules(path), filters->every_packet);
+		return compile_rules_file(path, text, size, filters->every_packet);
 	}
-	if (!suffix || strcasecmp(suffix, ".c") != 0 || !S_ISREG(status.st_mode))
+	if (!has_suffix(path, ".c") || !S_ISREG(status.st_mode))
 		return fd;
 	close(fd);
-	if (status.st_size > MAX_SOURCE_SIZE)
-		die("%s is too large for a filter's source: the limit is %d MiB", path,
-		    MAX_SOURCE_SIZE >> 20);
+	check_source_size(path, status.st_size);
 	return compile_filter(path, &filters->compile);
 }
 
@@ -124,6 +157,11 @@ static int add_object(struct filters *filters, int fd, const char *source, bool 
 	check(lbm_object_open(fd, source, is_name, &filters->objects[filters->count++]),
 	      filters->verbose);
 	return fd;
+}
+
+int filters_add_elf(struct filters *filters, int fd, const char *source)
+{
+	return add_object(filters, fd, source, false);
 }
 
 static int add_devices(struct filters *filters, int pack, const char *source,
@@ -144,11 +182,27 @@ static int add_devices(struct filters *filters, int pack, const char *source,
 	return pack;
 }
 
+static int compile_standard_input(const struct filters *filters)
+{
+	char *text = need(malloc(MAX_SOURCE_SIZE + 1));
+	size_t size = fread(text, 1, MAX_SOURCE_SIZE + 1, stdin);
+	int elf;
+
+	if (ferror(stdin))
+		die("cannot read " STANDARD_INPUT ": %s", strerror(errno));
+	check_source_size(STANDARD_INPUT, size);
+	elf = compile_text(STANDARD_INPUT, text, size, &filters->compile);
+	free(text);
+	return elf;
+}
+
 int filters_add(struct filters *filters, const char *argument)
 {
 	int pack = open_pack(argument);
 	struct stat status;
 
+	if (!strcmp(argument, "-"))
+		return add_object(filters, compile_standard_input(filters), STANDARD_INPUT, false);
 	if (!strcmp(argument, DEVICES_PACK))
 		return add_devices(filters, pack, argument, device_policy_read(NULL, NULL, 0));
 	if (pack < 0 && !stat(argument, &status) && S_ISDIR(status.st_mode))
@@ -221,4 +275,5 @@ void filters_close(struct filters *filters)
 	free(filters->expressions.items);
 	free(filters->compile.includes.items);
 	free(filters->compile.defines.items);
+	words_free(&filters->compile.warnings);
 }

@@ -55,7 +55,7 @@ def test_a_failed_change_changes_nothing(bench, elf):
         (["load", replacement, unknown_kind], "kind of packet"),
         (["unload", "allow_all", "missing"], "no filter named missing"),
     ]:
-        assert message in bench.refusal("lbm", *arguments)
+        assert message in bench.errors("lbm", *arguments)
     assert (bench.status()["generation"], bench.filters()) == before
 
 
@@ -128,7 +128,7 @@ def test_packet_hooks_exist_only_while_a_filter_does(bench, elf):
     assert "in use" in bench.refusal("rmmod", "lbm_usb")
     bench.unload()
     assert "giveback" not in bench.output(HOOKS)
-    assert "submit" not in bench.output(HOOKS)
+    assert "usb_hcd_submit_urb" not in bench.output(HOOKS)
 
 
 def unload_modules(bench):
