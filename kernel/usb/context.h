@@ -107,9 +107,12 @@ struct __lbm_usb {
 	__u16 bcdDevice LBM_DOC("device descriptor: release");
 	char devpath[16] LBM_DOC("ports from the root hub to the device, such as 1.4");
 	char port[24] LBM_DOC("bus and devpath, such as 3-1.4: the device's name in sysfs");
-	char manufacturer[LBM_USB_STRING_SIZE] LBM_DOC("manufacturer string in UTF-8, or empty");
-	char product[LBM_USB_STRING_SIZE] LBM_DOC("product string in UTF-8, or empty");
-	char serial[LBM_USB_STRING_SIZE] LBM_DOC("serial number string in UTF-8, or empty");
+	char manufacturer[LBM_USB_STRING_SIZE] LBM_DOC(
+		"manufacturer string in UTF-8, or empty; no line end or tab at its end");
+	char product[LBM_USB_STRING_SIZE] LBM_DOC(
+		"product string in UTF-8, or empty; no line end or tab at its end");
+	char serial[LBM_USB_STRING_SIZE] LBM_DOC(
+		"serial number string in UTF-8, or empty; no line end or tab at its end");
 
 	/* The device's identity, worked out once. */
 	char hash[LBM_USB_HASH_SIZE] LBM_DOC(

@@ -22,10 +22,18 @@ static const char usage[] =
 	"  systemctl stop usbguard\n"
 	"  lbm import usbguard --take-over\n";
 
+/* Rules from `lbm allow` or `lbm block` alone let every other device in. */
+static bool covers_other_devices(const struct ruleset *rules)
+{
+	for (size_t i = 0; i < rules->count; i++)
+		if (!strcmp(rules->rules[i].name, GUARD_IMPLICIT_RULE))
+			return true;
+	return rules->default_path;
+}
+
 /* The policy is loaded again, since the one in force may be from before the import. */
 static int take_over(void)
 {
-	const struct ruleset *rules;
 	struct change change = {};
 
 	change_begin(&change);
@@ -33,9 +41,8 @@ static int take_over(void)
 	    !lbm_snapshot_policy(change.before)->enforcing)
 		die("no device policy is in force, so every device would get in; run `lbm load " DEVICES_PACK
 		    "` first");
-	rules = device_policy_read(NULL, NULL, 0);
-	if (!rules->count && !rules->default_path)
-		die("the device policy is empty, so every device would get in; import into " DEVICES_LASTING
+	if (!covers_other_devices(device_policy_read(NULL, NULL, 0)))
+		die("the device policy has no imported rules and no default, so unknown devices would get in; import into " DEVICES_LASTING
 		    " first");
 	guard_require_stopped();
 	load_policy(&change, NULL, 0);

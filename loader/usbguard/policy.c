@@ -300,7 +300,7 @@ struct guard_policy guard_import(char *const *paths, size_t count,
 	fputs("# Every other device, hubs included. No rule after this one is reached.\n"
 	      "# No rule judges a root hub, not even that of a controller that comes later.\n",
 	      importer.out);
-	write_rule(importer.out, importer.implicit, "implicit target", "usb.enumerated");
+	write_rule(importer.out, importer.implicit, GUARD_IMPLICIT_RULE, "usb.enumerated");
 	if (fclose(importer.out))
 		need(NULL);
 	require_loadable(importer.policy.text, size);

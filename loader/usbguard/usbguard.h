@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define GUARD_MAX_VALUES 1000 /* in a set */
+#define GUARD_IMPLICIT_RULE "implicit target" /* the name of an import's last rule */
 
 enum guard_target { GUARD_ALLOW, GUARD_BLOCK, GUARD_REJECT };
 

@@ -201,9 +201,9 @@ def test_the_switch_over_leaves_no_gap_and_no_device_behind(bench, guard):
     typist = bench.plug(BadUsb(text=""))
     keys = bench.keys("Flash drive")
     plug(bench, [devices["k"]])
-    assert "no device policy is loaded" in bench.refusal(*TAKE_OVER)
-    bench.run("mkdir -p /etc/lbm/devices.d && lbm load usb/devices")
-    assert "the device policy is empty" in bench.refusal(*TAKE_OVER)
+    assert "no device policy is in force" in bench.refusal(*TAKE_OVER)
+    bench.run("lbm allow 1209:0001")
+    assert "unknown devices would get in" in bench.refusal(*TAKE_OVER)
     bench.run(IMPORT_AND_LOAD)
     assert "usbguard-daemon still runs" in bench.refusal(*TAKE_OVER)
 
@@ -219,9 +219,13 @@ def test_the_switch_over_leaves_no_gap_and_no_device_behind(bench, guard):
     assert verdicts() == ["allow", "allow", "block", "block"]
     assert usable(bench) & set("sukc") == set("su")
 
-    # Through the input device that it had under USBGuard.
+    # Through the input device that it had under USBGuard. Then comes the way back.
     typist.send(KEYS_ENDPOINT, *keyboard.keystrokes("ok"))
     eventually(lambda: keys.typed == "ok")
+
+    guard.start()
+    bench.unload("usb/devices")
+    assert usable(bench) & set("sukc") == set("su")
 
 
 @pytest.mark.slow
