@@ -79,8 +79,9 @@ int command_import(int argc, char **argv)
 				     optarg);
 		has_implicit |= option == 'i';
 	}
-	if (optind == argc || strcmp(argv[optind++], "usbguard") != 0)
+	if (optind == argc || strcmp(argv[optind], "usbguard") != 0)
 		die_of_usage(usage, "say what to import from; there is only usbguard");
+	optind++;
 	if (takes_over && (optind < argc || path || has_implicit))
 		die_of_usage(usage, "--take-over is a step of its own, and takes nothing else");
 	if (takes_over)
