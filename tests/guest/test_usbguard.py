@@ -68,6 +68,8 @@ class Guard:
 
 @pytest.fixture
 def guard(bench):
+    # The daemon would block this controller if it came later, with the first device.
+    bench.run("modprobe vhci-hcd")
     guard = Guard(bench)
     yield guard
     guard.stop()
