@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-# LBM is a built source tree, and KDIR the headers that its modules were built against.
+# LBM is a source tree, BUILT where its modules were built, and KDIR against which headers.
 LBM ?= ../..
-KDIR ?= $(LBM)/build/lib/lbm/guest/modules/build
+BUILT ?= $(LBM)/build
+KDIR ?= $(BUILT)/lib/lbm/guest/modules/build
 
 .PHONY: modules clean
 modules clean:
-	$(MAKE) -C $(KDIR) M=$(CURDIR) LBM=$(abspath $(LBM)) $@
+	$(MAKE) -C $(KDIR) M=$(CURDIR) LBM=$(abspath $(LBM)) BUILT=$(abspath $(BUILT)) $@

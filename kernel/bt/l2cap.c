@@ -181,11 +181,7 @@ static void postpone(struct l2cap_conn *conn, struct sk_buff *skb)
 
 static bool is_ready(const struct hci_conn *conn)
 {
-#ifdef HAVE_ENC_KEY_SIZE_PENDING
-	if (READ_ONCE(conn->enc_key_size_pending))
-		return false;
-#endif
-	return conn->state == BT_CONNECTED;
+	return !lbm_hci_conn_awaits_key_size(conn) && conn->state == BT_CONNECTED;
 }
 
 static void on_receive(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,

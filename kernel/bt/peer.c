@@ -118,7 +118,7 @@ static void fill_conn(struct lbm_bt_conn *to, const struct hci_conn *conn)
 	to->auth_type = conn->auth_type;
 	to->sec_level = conn->sec_level;
 	to->io_capability = conn->io_capability;
-	to->encrypted = test_bit(HCI_CONN_ENCRYPT, &conn->flags);
+	to->encrypted = lbm_hci_conn_has(conn, HCI_CONN_ENCRYPT);
 	to->enc_key_size = conn->enc_key_size;
 }
 

@@ -51,4 +51,30 @@ static inline void *lbm_probed_function(void *probed)
 	return probed;
 }
 
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 619
+#define lbm_base64_encode base64_encode
+#else
+#define lbm_base64_encode(from, size, to) base64_encode(from, size, to, true, BASE64_STD)
+#endif
+
+/* A URB's buffer that stays mapped, and that the USB core syncs around each transfer. */
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 617
+#define lbm_urb_synced_table(urb) ((struct sg_table *)NULL)
+#else
+#define lbm_urb_synced_table(urb) \
+	((urb)->transfer_flags & URB_NO_TRANSFER_DMA_MAP ? (urb)->sgt : NULL)
+#endif
+
+/* The flags were one word, and became a bitmap. */
+#define lbm_hci_conn_has(conn, flag) test_bit(flag, (const unsigned long *)&(conn)->flags)
+
+/* Stable kernels gained this in the middle of a series, so bt/Kbuild looks for it. */
+#if defined(HAVE_HCI_CONN_ENC_KEY_SIZE_PEND)
+#define lbm_hci_conn_awaits_key_size(conn) lbm_hci_conn_has(conn, HCI_CONN_ENC_KEY_SIZE_PEND)
+#elif defined(HAVE_enc_key_size_pending)
+#define lbm_hci_conn_awaits_key_size(conn) READ_ONCE((conn)->enc_key_size_pending)
+#else
+#define lbm_hci_conn_awaits_key_size(conn) false
+#endif
+
 #endif

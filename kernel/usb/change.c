@@ -42,6 +42,7 @@ enum lbm_outcome lbm_usb_change(struct lbm_flow *flow, const u8 *head, u32 size)
 		/* Or a bounce buffer would be copied over the change. */
 		lbm_usb_unmap(urb);
 		write_head(urb, head, size);
+		lbm_usb_keep_written(urb);
 		return LBM_PASSED;
 	}
 	if (!lbm_usb_use_copy(urb, GFP_ATOMIC))

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a driver sees of a drop. docs/architecture.md has the table, with reasons. */
+#include <linux/dma-mapping.h>
+#include <linux/highmem.h>
+
 #include "usb.h"
 
 /* As the USB core is about to; it will then find nothing left to undo. */
@@ -13,6 +16,17 @@ void lbm_usb_unmap(struct urb *urb)
 		usb_hcd_unmap_urb_for_dma(hcd, urb);
 }
 
+/* The USB core syncs such a buffer once more, which would discard what is only in the cache. */
+void lbm_usb_keep_written(struct urb *urb)
+{
+	struct sg_table *table = lbm_urb_synced_table(urb);
+
+	if (!table)
+		return;
+	flush_kernel_vmap_range(urb->transfer_buffer, urb->transfer_buffer_length);
+	dma_sync_sgtable_for_device(urb->dev->bus->sysdev, table, DMA_FROM_DEVICE);
+}
+
 /* All of the buffer: some drivers parse it whatever the length and the status say. */
 static void wipe(struct urb *urb)
 {
@@ -21,6 +35,7 @@ static void wipe(struct urb *urb)
 		sg_zero_buffer(urb->sg, urb->num_sgs ?: 1, urb->transfer_buffer_length, 0);
 	else if (urb->transfer_buffer)
 		memset(urb->transfer_buffer, 0, urb->transfer_buffer_length);
+	lbm_usb_keep_written(urb);
 	urb->actual_length = 0;
 	if (usb_endpoint_xfer_isoc(&urb->ep->desc))
 		for (int i = 0; i < urb->number_of_packets; i++)

@@ -18,7 +18,7 @@
 static __always_inline bool arrives_with_unmap(const struct urb *urb)
 {
 	if (likely(!(urb->transfer_flags & (DMA_MAPPED | COPIED))))
-		return false;
+		return lbm_urb_synced_table(urb);
 	return (urb->transfer_flags & COPIED) || dma_dev_need_sync(urb->dev->bus->sysdev) ||
 	       (urb->num_sgs && (urb->transfer_flags & URB_DMA_MAP_SINGLE));
 }
@@ -45,7 +45,8 @@ static __always_inline bool fill_usual(struct urb *urb, struct lbm_flow *flow, u
 	u32 length = lbm_usb_buffer_length(urb, dir);
 
 	if (dir == LBM_RX &&
-	    unlikely(urb->transfer_flags & (URB_SHORT_NOT_OK | DMA_MAPPED | COPIED)) &&
+	    unlikely((urb->transfer_flags & (URB_SHORT_NOT_OK | DMA_MAPPED | COPIED)) ||
+		     lbm_urb_synced_table(urb)) &&
 	    ((urb->transfer_flags & URB_SHORT_NOT_OK) || arrives_with_unmap(urb)))
 		return fill_any(urb, flow, needs);
 	lbm_usb_fill_common(ctx, &flow->run, urb, dir == LBM_RX ? urb->unlinked : 0, length, needs);

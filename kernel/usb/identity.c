@@ -27,7 +27,7 @@ static void write_hash(char text[LBM_USB_HASH_SIZE], const struct usb_device *ud
 	}
 	sha256(hashed, size, digest);
 	kvfree(hashed);
-	base64_encode(digest, sizeof(digest), text);
+	lbm_base64_encode(digest, sizeof(digest), text);
 }
 
 static struct device_attribute *find_attribute(const struct device *dev, const char *name)

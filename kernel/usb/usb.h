@@ -116,6 +116,7 @@ void lbm_usb_disarm(void);
 
 /* drop.c */
 void lbm_usb_unmap(struct urb *urb);
+void lbm_usb_keep_written(struct urb *urb);
 bool lbm_usb_drop_completion(struct urb *urb);
 void lbm_usb_drop_held(struct urb *urb);
 int lbm_usb_drop_submission(struct urb *urb, gfp_t flags);

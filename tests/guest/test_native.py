@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import ALLOW_ALL, BUILD, SOURCE, run
+from support import ALLOW_ALL, BUILD, SOURCE, TREE, run
 from support.bench import eventually
 
 MARKED = b"CONFIDENTIAL"
@@ -15,7 +15,7 @@ NO_X = "LBM_FILTER(usb, %s, LBM_TX | LBM_USB_BULK) { return ctx->data[0] == 'x';
 @pytest.fixture(scope="module")
 def module(scratch_root):
     folder = shutil.copytree(SOURCE / "examples/native", scratch_root / "native")
-    run("make", "-C", folder, f"LBM={SOURCE}", "KCFLAGS=-Werror")
+    run("make", "-C", folder, f"LBM={SOURCE}", f"BUILT={TREE.for_kernel}", "KCFLAGS=-Werror")
     return folder / "lbm_marker.ko"
 
 
