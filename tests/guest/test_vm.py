@@ -28,18 +28,20 @@ def test_the_whole_command(scratch):
     (scratch / "disk.img").write_bytes(b"from the image\n".ljust(1 << 20, b"\0"))
     keyboard_capture(scratch / "typed.pcap", "hi")
     script = """
-        pwd; cat; head -n1 /dev/sda; head -n1 /dev/sdb
+        uname -r; pwd; cat; head -n1 /dev/sda; head -n1 /dev/sdb
         grep -c '^N:' /proc/bus/input/devices
         touch /usr/mine 2>/dev/null || echo read-only; touch mine
         echo '# mine' >>/etc/shells && mkdir /etc/mine && tail -n1 /etc/shells
         sleep 2; lbm list --json; echo trouble >&2; exit 7"""
     result = lbm(
         *("vm", "--load", SOURCE / "examples/trusted_keyboard.c", "--load", "usb/wellformed"),
+        *("--kernel", TREE.release),
         *("--set", "vendor=0x627", "--usb", "storage=disk.img", "--usb", "badusb"),
         *("--usb", "mouse", "--usb", "replay=typed.pcap", "--", "sh", "-c", script),
         **{"cwd": scratch, "input": "from stdin\n", "status": 7},
     )
-    *lines, filters = result.stdout.splitlines()
+    release, *lines, filters = result.stdout.splitlines()
+    assert release == TREE.release
     drive = CONTENTS.decode().strip()
     assert lines[:5] == [str(scratch), "from stdin", "from the image", drive, "3"]
     assert lines[5:] == ["read-only", "# mine"]
@@ -54,6 +56,7 @@ def test_the_whole_command(scratch):
 def test_mistakes_show_before_the_boot(scratch):
     assert "cannot read missing" in refusal("vm", "--usb", "storage=missing")
     assert "no such file or pack" in refusal("vm", "--load", "missing.c")
+    assert TREE.release in refusal("vm", "--kernel", "2.6")
     assert "no device like 'toaster'" in lbm("vm", "--usb", "toaster", status=2).stderr
     capture = Capture()
     capture.transfer(INTERRUPT, 0x81, b"mid-session")

@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
         "--kernel",
         default=os.environ.get(KERNEL_VARIABLE, ""),
         metavar="RELEASE",
-        help=f"boot this of the build's kernels, such as 6.12 (default: ${KERNEL_VARIABLE})",
+        help=f"which of the build's kernels to boot, such as 6.12 (default: ${KERNEL_VARIABLE})",
     )
     parser.add_argument("command", nargs="*", metavar="COMMAND", help="what to run in the guest")
     return parser
