@@ -7,7 +7,6 @@ struct search {
 	struct lbm_line *line;
 	__u64 offset;
 	const char *place;
-	size_t place_length;
 };
 
 static bool read_line(const struct lbm_object *object, const struct bpf_line_info *info,
@@ -53,13 +52,13 @@ static int visit_place(void *data, const union lbm_record *record)
 	if (!read_line(search->object, &record->line, &line))
 		return false;
 	snprintf(place, sizeof(place), "%s:%u", basename(line.file), line.number);
-	if (strlen(place) != search->place_length || !starts_with(search->place, place))
+	if (!starts_with(search->place, place) || !strchr(":\n", search->place[strlen(place)]))
 		return false;
 	*search->line = line;
 	return true;
 }
 
-/* The last that the verifier's log quotes before @end, as "TEXT @ FILE:NUMBER". */
+/* The last that the verifier's log quotes before @end, as "TEXT @ FILE:NUMBER[:COLUMN]". */
 void lbm_line_in_log(const struct lbm_object *object, const char *log, const char *end,
 		     struct lbm_line *line)
 {
@@ -68,7 +67,6 @@ void lbm_line_in_log(const struct lbm_object *object, const char *log, const cha
 
 		if (end[1] != ' ')
 			continue;
-		search.place_length = strcspn(search.place, "\n");
 		if (lbm_each_record(object, LBM_LINE_RECORDS, NULL, visit_place, &search))
 			return;
 	}

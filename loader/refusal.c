@@ -10,6 +10,7 @@
 #define LOOP_CAUSE \
 	"it could run without bound, through may_goto, a callback or a function that is not static"
 #define LOOP_FIX "make functions static, and " LBM_LOOP_FIX
+#define REPORTED_PLACE "\nAt:\n"
 
 struct finding {
 	const struct lbm_object *object;
@@ -33,28 +34,45 @@ static const char *section_of(const struct finding *finding)
 	return bpf_program__section_name(lbm_filter_program(finding->object, finding->filter));
 }
 
+/* Later kernels add a report, of headings and indented text, and say what a leak leads to. */
+static bool is_remark(const char *line, int length)
+{
+	static const char *const others[] = { "processed ", "cur state", "old state",
+					      "Verification failed", "BPF_EXIT instruction", " " };
+
+	for (size_t i = 0; i < sizeof(others) / sizeof(*others); i++)
+		if (starts_with(line, others[i]))
+			return false;
+	return length && line[length - 1] != ':';
+}
+
 static void find_last_remark(const char *log, char *remark, size_t size)
 {
 	while (*log) {
 		int length = (int)strcspn(log, "\n");
 
-		if (length && !starts_with(log, "processed ") && !starts_with(log, "cur state") &&
-		    !starts_with(log, "old state"))
+		if (is_remark(log, length))
 			snprintf(remark, size, "%.*s", length, log);
 		log += length + (log[length] == '\n');
 	}
 }
 
-/* A leak is found at the filter's end, and is to be blamed on the call that made it. */
+/*
+ * A leak is found at the filter's end, and is to be blamed on the call that made it.
+ * A report gives the place of the mistake, and then those that led to it.
+ */
 static const char *end_of_blame(const char *log, const char *remark)
 {
 	const char *number = strstr(remark, "alloc_insn="), *end = NULL;
+	const char *place = strstr(log, REPORTED_PLACE);
 	char call[32];
 
 	if (number) {
 		snprintf(call, sizeof(call), "\n%lu: (85) call",
 			 strtoul(strchr(number, '=') + 1, NULL, 10));
 		end = strstr(log, call);
+	} else if (place) {
+		end = strchr(place + strlen(REPORTED_PLACE), '\n');
 	}
 	return end ?: log + strlen(log);
 }

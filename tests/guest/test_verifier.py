@@ -49,8 +49,9 @@ FORBIDDEN = {
         "at most 32 KiB",
     ),
     "following a map's pointers": (
+        "struct bpf_map { long *ops; } __attribute__((preserve_access_index));"
         "LBM_ARRAY(map, __u32, 1);",
-        "long **first = (void *)&map; barrier_var(first); return **first >> 12;",
+        "struct bpf_map *inside = (void *)&map; barrier_var(inside); return *inside->ops >> 12;",
         "kernel pointer",
     ),
 }
