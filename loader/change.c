@@ -133,7 +133,7 @@ static int commit(const struct lbm_kernel *kernel, const struct lbm_snapshot *sn
 }
 
 /* Or changing one of a filter's settings would let in all that it has refused as too late. */
-static int inherit_load_time(struct lbm_object *object, const struct lbm_snapshot *snapshot)
+int lbm_object_inherit(struct lbm_object *object, const struct lbm_snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->query.filter_count; i++) {
 		const struct lbm_filter_label *label = &snapshot->reports[i].label;
@@ -149,7 +149,7 @@ static int stage(struct change *change, struct lbm_object *object,
 {
 	struct lbm_commit_entry *entries = change->staged + change->staged_count;
 	const __u8 *digest = lbm_object_digest(object);
-	int err = inherit_load_time(object, snapshot) ?: lbm_stage(object, layouts, entries);
+	int err = lbm_object_inherit(object, snapshot) ?: lbm_stage(object, layouts, entries);
 
 	for (size_t i = 0; !err && i < object->filter_count; i++) {
 		entries[i].label.flags |= object->flags;

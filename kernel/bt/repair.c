@@ -41,13 +41,19 @@ static void send_on_user_channel(struct hci_dev *hdev, u16 opcode, const void *p
 	queue_work(hdev->workqueue, &hdev->tx_work);
 }
 
+/* With its req_lock held. */
+static bool is_up(struct hci_dev *hdev)
+{
+	return test_bit(HCI_UP, &hdev->flags) && !hci_dev_test_flag(hdev, HCI_UNREGISTER);
+}
+
 /* Returns once the link is down, or false if the controller is no longer the stack's. */
 static bool disconnect(struct hci_dev *hdev, u16 handle)
 {
 	const struct hci_cp_disconnect command = { cpu_to_le16(handle), HCI_ERROR_AUTH_FAILURE };
 
 	guard(mutex)(&hdev->req_lock);
-	if (!test_bit(HCI_UP, &hdev->flags) || hci_dev_test_flag(hdev, HCI_UNREGISTER))
+	if (!is_up(hdev))
 		return false;
 	if (hci_dev_test_flag(hdev, HCI_USER_CHANNEL)) {
 		send_on_user_channel(hdev, HCI_OP_DISCONNECT, &command, sizeof(command));
@@ -88,9 +94,12 @@ static void enable_page_scan(struct work_struct *work)
 	struct repair *repair = container_of(work, struct repair, work);
 	struct hci_dev *hdev = repair->hdev;
 
-	if (hci_dev_test_flag(hdev, HCI_CONNECTABLE) && !test_bit(HCI_PSCAN, &hdev->flags))
-		hci_cmd_sync_status(hdev, HCI_OP_WRITE_SCAN_ENABLE, 1, &(u8){ SCAN_PAGE },
-				    HCI_CMD_TIMEOUT);
+	mutex_lock(&hdev->req_lock);
+	if (is_up(hdev) && !hci_dev_test_flag(hdev, HCI_USER_CHANNEL) &&
+	    hci_dev_test_flag(hdev, HCI_CONNECTABLE) && !test_bit(HCI_PSCAN, &hdev->flags))
+		__hci_cmd_sync_status(hdev, HCI_OP_WRITE_SCAN_ENABLE, 1, &(u8){ SCAN_PAGE },
+				      HCI_CMD_TIMEOUT);
+	mutex_unlock(&hdev->req_lock);
 	finish(repair);
 }
 

@@ -141,6 +141,7 @@ EXPORT_SYMBOL_GPL(lbm_turn_end);
 void lbm_flow_settle(struct lbm_flow *flow, const struct lbm_list *list, bool lasting)
 {
 	lbm_flow_forget(flow);
+	flow->list = list;
 	flow->objected = false;
 	if (list->entries->function)
 		lbm_run_filters(flow, list->entries);

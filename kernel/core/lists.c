@@ -75,7 +75,7 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 		list->needs |= per_packet ? needs : LBM_NEED_FLOW;
 		if (!(filter->label.flags & LBM_FILTER_AUDIT)) {
 			list->audits = false;
-			list->audits_packets &= !per_packet;
+			list->enforced_needs |= needs & ~LBM_NEED_FLOW;
 		}
 		changes |= (filter->label.wants & LBM_CHANGES) &&
 			   !(filter->label.flags & LBM_FILTER_PURE);
@@ -92,8 +92,12 @@ static int add_anonymous_flows(struct lbm_list *list, unsigned int kind, unsigne
 	list->anonymous = __alloc_percpu(list->subsys->flow_size, __alignof__(struct lbm_flow));
 	if (!list->anonymous)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu)
-		list->subsys->init_flow(per_cpu_ptr(list->anonymous, cpu), kind, dir);
+	for_each_possible_cpu(cpu) {
+		struct lbm_flow *flow = per_cpu_ptr(list->anonymous, cpu);
+
+		list->subsys->init_flow(flow, kind, dir);
+		flow->list = list;
+	}
 	return 0;
 }
 
@@ -115,7 +119,6 @@ static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsi
 	list->generation = policy->generation;
 	list->subsys = subsys;
 	list->audits = true;
-	list->audits_packets = true;
 	per_packet = add_entries(list, list->entries, policy, kind, dir, false);
 	add_entries(list, per_packet, policy, kind, dir, true);
 	list->per_packet = per_packet;

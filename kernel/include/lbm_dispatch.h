@@ -31,7 +31,7 @@ struct lbm_list {
 	struct lbm_subsys *subsys;
 	u32 needs;
 	bool audits; /* only: none of its filters may cause a drop */
-	bool audits_packets; /* likewise, of those from @per_packet */
+	u32 enforced_needs; /* of those that may */
 	const struct lbm_entry *per_packet; /* the first that must see each packet */
 	struct lbm_entry entries[];
 };
@@ -49,6 +49,7 @@ struct lbm_policy {
  */
 struct lbm_flow {
 	struct lbm_run run;
+	const struct lbm_list *list; /* while it is judged; so that no register need hold that */
 	u64 passes; /* the generation that passes it with no program run */
 	u64 settled; /* the generation whose per-flow filters have allowed it */
 	enum lbm_outcome outcome; /* of the current packet, so far */
@@ -142,8 +143,8 @@ static __always_inline void lbm_run_per_packet(const struct lbm_path *path,
 
 	if (likely(path->fill(flow, pkt, dir, list->needs)))
 		lbm_run_filters(flow, first);
-	else if (!list->audits_packets)
-		flow->outcome = lbm_uninspected(list);
+	else if (flow->list->enforced_needs)
+		flow->outcome = lbm_uninspected(flow->list);
 }
 
 static __always_inline int lbm_take_outcome(struct lbm_flow *flow)

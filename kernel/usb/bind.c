@@ -68,6 +68,8 @@ static u32 judge_all(struct lbm_usb_device *device)
 
 	guard(mutex)(&lbm_usb_admission);
 	lbm_usb_note_earlier(device);
+	if (device->udev->actconfig)
+		device->judged_configuration = device->udev->actconfig->desc.bConfigurationValue;
 	for_each_interface(device, i)
 		if (!judge(device, i))
 			refused |= BIT(i);
@@ -95,7 +97,7 @@ static bool admit(struct lbm_usb_device *device, int index)
 {
 	struct device *dev = &device->interfaces[index]->dev;
 
-	if (dev_get_uevent_suppress(dev)) {
+	if (dev_get_uevent_suppress(dev) && device_is_registered(dev)) {
 		dev_set_uevent_suppress(dev, false);
 		kobject_uevent(&dev->kobj, KOBJ_ADD);
 	}
@@ -146,7 +148,11 @@ static void bind_again(struct lbm_usb_device *device)
 	for_each_interface(device, i) {
 		struct usb_interface *interface = device->interfaces[i];
 
-		if (admitted && interface->authorized && device_attach(&interface->dev) < 0)
+		/* Once more, since sysfs could authorize it until the line above. */
+		if (refused & BIT(i))
+			refuse(device, i);
+		if (admitted && interface->authorized && device_is_registered(&interface->dev) &&
+		    device_attach(&interface->dev) < 0)
 			dev_warn(&interface->dev, "no driver took it again\n");
 	}
 }
@@ -168,6 +174,8 @@ static int rebind_device(struct usb_device *udev, void *data)
 		configuration = device->lost_configuration;
 		device->lost_configuration = 0;
 	}
+	if (!configuration && device->refused)
+		configuration = device->judged_configuration;
 	if (udev->actconfig)
 		bind_again(device);
 	else if (configuration && udev->authorized)
@@ -190,12 +198,16 @@ void lbm_usb_rebind(void)
 	usb_for_each_dev(&round, rebind_device);
 }
 
-/* A configuration's interfaces all go together. */
-void lbm_usb_bindings_free(struct lbm_usb_device *device)
+/*
+ * A configuration's interfaces all go together. Unless the device @is_gone, a refusal
+ * lasts until the next is judged, or a program could unconfigure it and talk to it.
+ */
+void lbm_usb_bindings_free(struct lbm_usb_device *device, bool is_gone)
 {
 	if (!device)
 		return;
-	set_refused(device, 0);
+	if (is_gone)
+		set_refused(device, 0);
 	lbm_usb_note_use(device, U32_MAX);
 	device->unauthorized = 0;
 	for (int i = 0; i < USB_MAXINTERFACES; i++) {

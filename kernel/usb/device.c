@@ -67,7 +67,7 @@ static void device_free(struct lbm_usb_device *device)
 		kfree_rcu(flow, rcu);
 	}
 	lbm_peer_destroy(&device->peer);
-	lbm_usb_bindings_free(device);
+	lbm_usb_bindings_free(device, true);
 	kfree(device->identity);
 	hash_del_rcu(&device->hashed);
 	kfree_rcu(device, rcu);
@@ -304,7 +304,7 @@ static int on_bus_event(struct notifier_block *block, unsigned long event, void 
 		lbm_usb_bind(note_configuration(udev));
 	} else if (event == BUS_NOTIFY_REMOVED_DEVICE && is_interface) {
 		note_change(udev, to_usb_interface(dev));
-		lbm_usb_bindings_free(lbm_usb_device_find(udev));
+		lbm_usb_bindings_free(lbm_usb_device_find(udev), false);
 	} else {
 		note_change(udev, NULL);
 	}
@@ -338,9 +338,12 @@ static struct lbm_hook device_hooks[] = {
 
 static int note_attached(struct usb_device *udev, void *unused)
 {
-	usb_lock_device(udev);
-	lbm_usb_note_use(note_configuration(udev), 0);
-	usb_unlock_device(udev);
+	struct lbm_usb_device *device;
+
+	guard(device)(&udev->dev);
+	device = note_configuration(udev);
+	lbm_usb_note_earlier(device);
+	lbm_usb_note_use(device, 0);
 	return 0;
 }
 

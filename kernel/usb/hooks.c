@@ -34,7 +34,9 @@ static noinline bool fill_any(struct urb *urb, struct lbm_flow *flow, u32 needs)
 		lbm_usb_fill_interface(flow);
 	if (needs & LBM_USB_NEED_TIME)
 		ctx->time = ktime_get_mono_fast_ns();
-	return lbm_usb_fill(ctx, &flow->run, needs);
+	/* What only an audit filter needs must not cost the packet. */
+	return lbm_usb_fill(ctx, &flow->run, needs) ||
+	       lbm_usb_fill(ctx, &flow->run, flow->list->enforced_needs);
 }
 
 /* Takes the usual packet without a call. The filters read at most @data_size bytes of data[]. */

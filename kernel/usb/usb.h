@@ -41,6 +41,7 @@ struct lbm_usb_device {
 
 	/* Under the device's lock instead, with a bit or a place for each of @interfaces: */
 	u32 refused;
+	u8 judged_configuration;
 	u32 unauthorized; /* by us, and so ours to undo */
 	struct lbm_rulings *rulings[USB_MAXINTERFACES];
 	int round; /* of rebinding, in which it was last judged */
@@ -101,7 +102,7 @@ void lbm_usb_bind(struct lbm_usb_device *device);
 void lbm_usb_rebind(void);
 void lbm_usb_on_authorize(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			  struct ftrace_regs *regs);
-void lbm_usb_bindings_free(struct lbm_usb_device *device);
+void lbm_usb_bindings_free(struct lbm_usb_device *device, bool is_gone);
 bool lbm_usb_is_for_refused(const struct urb *urb);
 void lbm_usb_note_lost_request(const struct urb *urb);
 

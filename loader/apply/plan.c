@@ -53,14 +53,15 @@ static bool is_of_devices(const struct entry *entry)
 	return !strcmp(entry->source, DEVICES_PACK);
 }
 
-void plan_set_devices(struct plan *plan, struct drafts devices)
+bool plan_set_devices(struct plan *plan, struct drafts devices)
 {
 	plan->devices = devices;
 	for (size_t i = 0; i < plan->count; i++)
 		if (is_of_devices(&plan->entries[i]))
-			return;
+			return !plan->entries[i].audit;
 	if (devices.count)
 		APPEND(plan->entries, plan->count, ((struct entry){ DEVICES_PACK }));
+	return devices.count;
 }
 
 struct plan plan_read(bool lasting_only, bool rebuild)

@@ -22,8 +22,8 @@ struct plan {
 
 /* plan.c. With @rebuild, rules are compiled even if the store has them. */
 struct plan plan_read(bool lasting_only, bool rebuild);
-/* With @devices as its device rules, and their filter if they need one. */
-void plan_set_devices(struct plan *plan, struct drafts devices);
+/* With @devices as its device rules, and their filter if they need one. Returns whether it enforces. */
+bool plan_set_devices(struct plan *plan, struct drafts devices);
 /* An object for each entry. */
 struct filters plan_open(const struct plan *plan, bool audit);
 

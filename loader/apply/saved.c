@@ -64,6 +64,14 @@ bool is_saved_as(const char *path, const struct draft *draft)
 	return !access(path, F_OK) && !strcmp(rules_read_text(path, &size), draft->text);
 }
 
+void saved_note_tried(const struct draft *draft)
+{
+	if (is_saved_as(SAVED, draft))
+		return;
+	make_private_folder(STATE_FOLDER);
+	output_write(TRIED, draft->text);
+}
+
 static _Noreturn void die_of_damage(const char *why)
 {
 	die(SAVED " cannot be read (%s); `lbm apply` writes it again", why);

@@ -10,11 +10,13 @@
 #include "store.h"
 
 #define SAVED STATE_FOLDER "/saved.json"
-/* The last one that was applied only with --try or --audit, and must not come back by a reboot. */
+/* One that has not come to stand: refused, audited or unconfirmed. A reboot must not bring it. */
 #define TRIED STATE_FOLDER "/tried.json"
 
 /* Adds its device rules to the store. */
 struct draft saved_draft(const struct plan *plan);
+/* Until it is saved. */
+void saved_note_tried(const struct draft *draft);
 bool saved_exists(void);
 struct plan saved_read(void);
 bool is_saved_as(const char *path, const struct draft *draft);

@@ -16,7 +16,7 @@ static const char usage[] =
 	"  --audit           log what would be dropped, drop nothing, and save nothing\n" CHANGE_HELP
 	"  --saved           apply the saved policy instead\n"
 	"  --boot            ask nothing; apply the saved policy if the files fail, or\n"
-	"                    were tried and not confirmed\n"
+	"                    the last apply did not stand\n"
 	"  --rebuild         compile all rules again, as after an upgrade\n"
 	"  -v, --verbose     show the verifier's log after a refusal\n";
 
@@ -111,16 +111,10 @@ static void load_modules(const struct filters *filters)
 /* An early boot may find the disk read-only, and then has nothing new to write. */
 static void prepare_to_save(struct job *job, const struct draft *lasting)
 {
-	bool only_tried = job->audit || job->change.seconds;
-
 	if (!job->rebuild && is_saved_as(SAVED, lasting) && job->boot)
 		return;
 	store_write();
-	if (is_saved_as(SAVED, lasting))
-		return;
-	if (only_tried)
-		output_write(TRIED, lasting->text);
-	if (!job->audit)
+	if (!job->audit && !is_saved_as(SAVED, lasting))
 		change_add_file(&job->change, lasting);
 }
 
@@ -137,6 +131,10 @@ static void apply(struct job *job, const struct plan *plan, const struct draft *
 		job->change.seconds = 0;
 	load_modules(&fresh);
 	if (differs || lbm_snapshot_policy(job->change.before)->unconfirmed)
+		check(lbm_snapshot_check_changeable(job->change.before), false);
+	if (lasting && !job->boot)
+		saved_note_tried(lasting);
+	if (differs)
 		change_check(&job->change, fresh.objects, fresh.count);
 	if (lasting)
 		prepare_to_save(job, lasting);
@@ -164,7 +162,7 @@ static int apply_files(struct job *job)
 
 	filters_close(&checked);
 	if (job->boot && !access(TRIED, F_OK) && !is_saved_as(SAVED, &draft))
-		die("the last policy that was tried was never confirmed; `lbm apply` makes the files stand");
+		die("the last `lbm apply` was refused, only audited or never confirmed; run it again");
 	apply(job, &plan, &draft);
 	if (job->dry_run || job->audit || job->change.seconds || job->boot)
 		return EXIT_SUCCESS;

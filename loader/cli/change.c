@@ -60,7 +60,7 @@ void change_check(const struct change *change, struct lbm_object *const *objects
 
 	check(lbm_snapshot_check_changeable(change->before), false);
 	if (!change->yes)
-		losses = lockout_find(objects, count);
+		losses = lockout_find(change->before, objects, count);
 	if (!losses.count)
 		return;
 	for (size_t i = 0; i < losses.count - !can_ask; i++)

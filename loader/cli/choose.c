@@ -11,6 +11,8 @@
 
 #define FOR_NOW DEVICES_UNTIL_REBOOT "/00-for-now.rules"
 #define PERMANENT DEVICES_LASTING "/00-permanent.rules"
+/* A choice is on trial until it is seen to have its effect. */
+#define CHECK_SECONDS 60
 
 static const char usage[] =
 	"usage: lbm allow|block [--permanent] [--yes] [--try SECONDS] DEVICE\n\n"
@@ -196,19 +198,6 @@ void load_policy(const struct change *change, struct draft *drafts, size_t count
 	filters_close(&filters);
 }
 
-static void take_back(struct change *change)
-{
-	const char *name = DEVICES_FILTER;
-
-	change->yes = true;
-	if (change->seconds)
-		check(lbm_kernel_confirm(change->kernel, false), false);
-	else if (loaded_policy(change))
-		load_policy(change, NULL, 0);
-	else
-		check(lbm_kernel_change(change->kernel, NULL, 0, &name, 1), false);
-}
-
 /* Or a keyboard that is allowed now could not type the passphrase at the next boot. */
 static void save_for_boot(struct change *change, struct draft *permanent)
 {
@@ -218,7 +207,9 @@ static void save_for_boot(struct change *change, struct draft *permanent)
 
 	layers.lasting_only = true;
 	layers.drafts = (struct drafts){ permanent, 1 };
-	plan_set_devices(&plan, layers_read(&layers));
+	if (plan_set_devices(&plan, layers_read(&layers)) && is_audited(change))
+		die("the device policy only audits, and this would enforce it from the next boot; "
+		    "run `lbm apply` first");
 	saved = saved_draft(&plan);
 	store_write();
 	change_add_file(change, &saved);
@@ -236,13 +227,14 @@ static void enact(struct change *change, const struct choice *choice, bool perma
 		change_add_file(change, &drafts[i]);
 	if (permanent && saved_exists())
 		save_for_boot(change, &drafts[1]);
+	lbm_kernel_set_rollback(change->kernel, change->seconds ?: CHECK_SECONDS);
 	load_policy(change, drafts, 1 + permanent);
 	after = attached_read(change->kernel);
 	obstacle = enforced || choice->allows ? find_obstacle(&after, choice, false) : NULL;
-	if (obstacle) {
-		take_back(change);
+	if (obstacle || !change->seconds)
+		check(lbm_kernel_confirm(change->kernel, !obstacle), false);
+	if (obstacle)
 		die("%s; nothing has changed", obstacle);
-	}
 	printf("%s %s (%s) %s%s.\n", choice->allows ? "Allowed" : "Blocked",
 	       (choice->interface ?: choice->device)->name, device_title(choice->device),
 	       permanent ? "permanently" : "until reboot",

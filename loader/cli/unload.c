@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "commands.h"
+#include "change.h"
 
 static const char usage[] =
 	"usage: lbm unload NAME... | --all\n\n"
@@ -16,8 +16,7 @@ int command_unload(int argc, char **argv)
 		{},
 	};
 	const struct lbm_filter_status *filter;
-	struct lbm_snapshot *snapshot = NULL;
-	struct lbm_kernel *kernel;
+	struct change change = {};
 	struct words names = {};
 	bool all = false;
 	int option;
@@ -30,18 +29,15 @@ int command_unload(int argc, char **argv)
 	if (all == (optind < argc))
 		die_of_usage(usage, "give either names or --all");
 
-	check(lbm_kernel_open(&kernel), false);
-	if (all)
-		check(lbm_kernel_snapshot(kernel, &snapshot), false);
-	for (size_t i = 0; all && (filter = lbm_snapshot_filter(snapshot, i)); i++)
+	change_begin(&change);
+	for (size_t i = 0; all && (filter = lbm_snapshot_filter(change.before, i)); i++)
 		if (!filter->native)
 			words_add(&names, filter->name);
 	while (optind < argc)
 		words_add(&names, argv[optind++]);
 	if (names.count)
-		check(lbm_kernel_change(kernel, NULL, 0, names.items, names.count), false);
+		check(lbm_kernel_change(change.kernel, NULL, 0, names.items, names.count), false);
 	free(names.items);
-	lbm_snapshot_free(snapshot);
-	lbm_kernel_close(kernel);
+	change_end(&change);
 	return EXIT_SUCCESS;
 }

@@ -241,6 +241,9 @@ const struct lbm_policy_status *lbm_snapshot_policy(const struct lbm_snapshot *s
 /* Fails as a change would have at that moment, under the lock or before a confirmation. */
 int lbm_snapshot_check_changeable(const struct lbm_snapshot *snapshot);
 
+/* A change does this itself: @object takes the time of loading from a filter that it replaces. */
+int lbm_object_inherit(struct lbm_object *object, const struct lbm_snapshot *snapshot);
+
 /* Whether loading @object would change nothing: the same code, settings and mode are loaded. */
 bool lbm_snapshot_has(const struct lbm_snapshot *snapshot, struct lbm_object *object);
 

@@ -50,15 +50,21 @@ void rehearse(struct rehearsal *rehearsal, const char *subsystem, void *packet, 
 	lbm_snapshot_free(before);
 }
 
-static struct rehearsal begin(struct lbm_object *const *objects, size_t count)
+static struct rehearsal begin(const struct lbm_snapshot *loaded, struct lbm_object *const *objects,
+			      size_t count)
 {
 	struct filters copies = { .objects = need(calloc(count, sizeof(struct lbm_object *))) };
 	const struct lbm_filter_status *filter;
 	struct rehearsal rehearsal = {};
 	struct lbm_snapshot *snapshot;
 
-	for (; copies.count < count; copies.count++)
-		check(lbm_object_copy(objects[copies.count], &copies.objects[copies.count]), false);
+	for (; copies.count < count; copies.count++) {
+		struct lbm_object **copy = &copies.objects[copies.count];
+
+		check(lbm_object_copy(objects[copies.count], copy) ?:
+			      lbm_object_inherit(*copy, loaded),
+		      false);
+	}
 	check(lbm_kernel_open(&rehearsal.trial), false);
 	check(lbm_kernel_begin_trial(rehearsal.trial), false);
 	/* The real load will fail too, and say why. */
@@ -75,7 +81,8 @@ static struct rehearsal begin(struct lbm_object *const *objects, size_t count)
 	return rehearsal;
 }
 
-struct words lockout_find(struct lbm_object *const *objects, size_t count)
+struct words lockout_find(const struct lbm_snapshot *loaded, struct lbm_object *const *objects,
+			  size_t count)
 {
 	struct vitals vitals = count ? vitals_find() : (struct vitals){};
 	const char *of_keyboards = NULL;
@@ -85,16 +92,19 @@ struct words lockout_find(struct lbm_object *const *objects, size_t count)
 
 	if (!vitals.count)
 		return losses;
-	rehearsal = begin(objects, count);
+	rehearsal = begin(loaded, objects, count);
 	for (const struct vital *vital = vitals.items; vital < vitals.items + vitals.count;
 	     vital++) {
 		const char *loss = NULL;
 
 		rehearsal.objection = NULL;
+		rehearsal.is_cut_off = false;
 		rehearse_usb(&rehearsal, vital, vital->path);
 		rehearse_bt(&rehearsal, vital);
 		if (rehearsal.objection)
 			loss = text_of("%s would cut off %s", rehearsal.objection, vital->name);
+		if (vital->kind == VITAL_KEYBOARD && rehearsal.is_cut_off)
+			continue;
 		if (vital->kind == VITAL_KEYBOARD) {
 			keyboard_left |= !loss;
 			of_keyboards = of_keyboards ?: loss;

@@ -12,7 +12,8 @@
 #include "compile.h"
 
 /* What would be cut off, and by which filter: a sentence for each. */
-struct words lockout_find(struct lbm_object *const *objects, size_t count);
+struct words lockout_find(const struct lbm_snapshot *loaded, struct lbm_object *const *objects,
+			  size_t count);
 
 enum vital_kind { VITAL_KEYBOARD, VITAL_DISK, VITAL_LINK };
 
@@ -33,6 +34,8 @@ struct vitals {
 struct vitals vitals_find(void);
 /* The first line of @folder/@name, or "". */
 char *attribute(const char *folder, const char *name);
+/* The last number on it, or 0. */
+unsigned long attribute_number(const char *folder, const char *name, int base);
 
 /* lockout.c */
 struct rehearsal {
@@ -40,6 +43,7 @@ struct rehearsal {
 	struct lbm_parts *usb; /* NULL if no filter is for USB */
 	bool judges_bt;
 	uint64_t peer;
+	bool is_cut_off; /* already, by a loaded filter */
 	char *objection; /* the first: "FILTER (REASON)" */
 };
 

@@ -15,7 +15,7 @@
 
 struct interface {
 	struct rehearsal *rehearsal;
-	const struct __lbm_usb *ctx;
+	struct __lbm_usb ctx;
 	const char *folder;
 };
 
@@ -26,7 +26,7 @@ static void show(const struct interface *interface, enum lbm_usb_pipe pipe, u8 e
 	struct lbm_usb_trial *packet = need(calloc(1, sizeof(*packet) + size));
 	struct __lbm_usb *ctx = &packet->ctx;
 
-	*ctx = *interface->ctx;
+	*ctx = interface->ctx;
 	ctx->pipe = pipe;
 	ctx->endpoint = endpoint;
 	ctx->direction = direction;
@@ -85,7 +85,7 @@ static void run_scsi(const struct interface *interface, u8 opcode)
 	};
 	const u8 unit[32] = { 1, [3] = 1, [16] = opcode, [24] = 1 };
 
-	if (interface->ctx->bInterfaceProtocol == PROTOCOL_UAS) {
+	if (interface->ctx.bInterfaceProtocol == PROTOCOL_UAS) {
 		bulk(interface, 0, unit, sizeof(unit));
 		if (in)
 			bulk(interface, in, block, sizeof(block));
@@ -96,20 +96,32 @@ static void run_scsi(const struct interface *interface, u8 opcode)
 	bulk(interface, USB_DIR_IN, status, sizeof(status));
 }
 
-static void use(const struct interface *interface, const struct vital *vital)
+/* A binding is judged by the default setting, and packets by the one in use, such as UAS. */
+static void take_current_setting(struct interface *interface)
+{
+	struct __lbm_usb *ctx = &interface->ctx;
+
+	ctx->bAlternateSetting = attribute_number(interface->folder, "bAlternateSetting", 10);
+	ctx->bInterfaceClass = attribute_number(interface->folder, "bInterfaceClass", 16);
+	ctx->bInterfaceSubClass = attribute_number(interface->folder, "bInterfaceSubClass", 16);
+	ctx->bInterfaceProtocol = attribute_number(interface->folder, "bInterfaceProtocol", 16);
+}
+
+static void use(struct interface *interface, const struct vital *vital)
 {
 	static const u8 key_press[8] = { [2] = KEY_A_USAGE & 0xff }, port_change[] = { 2 },
 			frame[64];
 
 	show(interface, LBM_USB_PIPE_CONTROL, 0, LBM_BIND, NULL, 0, false);
-	if (interface->ctx->bInterfaceClass == USB_CLASS_HUB) {
+	take_current_setting(interface);
+	if (interface->ctx.bInterfaceClass == USB_CLASS_HUB) {
 		transfer(interface, LBM_USB_PIPE_INTERRUPT, USB_DIR_IN, port_change,
 			 sizeof(port_change), false);
 	} else if (vital->kind == VITAL_DISK) {
 		run_scsi(interface, SCSI_READ_10);
 		if (vital->is_written)
 			run_scsi(interface, SCSI_WRITE_10);
-	} else if (interface->ctx->bInterfaceClass == USB_CLASS_HID) {
+	} else if (interface->ctx.bInterfaceClass == USB_CLASS_HID) {
 		transfer(interface, LBM_USB_PIPE_INTERRUPT, USB_DIR_IN, key_press,
 			 sizeof(key_press), false);
 	} else {
@@ -151,6 +163,7 @@ static char *folder_if_needed(const struct __lbm_usb *ctx, const char *path)
 
 void rehearse_usb(struct rehearsal *rehearsal, const struct vital *vital, const char *path)
 {
+	struct lbm_ruling_status ruling;
 	const struct __lbm_usb *ctx;
 
 	for (size_t i = 0; rehearsal->usb && (ctx = lbm_parts_context(rehearsal->usb, i)); i++) {
@@ -158,7 +171,9 @@ void rehearse_usb(struct rehearsal *rehearsal, const struct vital *vital, const 
 
 		rehearsal->peer++;
 		if (folder)
-			use(&(struct interface){ rehearsal, ctx, folder }, vital);
+			use(&(struct interface){ rehearsal, *ctx, folder }, vital);
+		for (size_t r = 0; folder && lbm_parts_ruling(rehearsal->usb, i, r, &ruling); r++)
+			rehearsal->is_cut_off |= ruling.drops;
 		free(folder);
 	}
 }

@@ -24,7 +24,7 @@ char *attribute(const char *folder, const char *name)
 	return need(strndup(line, strcspn(line, "\n")));
 }
 
-static unsigned long number(const char *folder, const char *name, int base)
+unsigned long attribute_number(const char *folder, const char *name, int base)
 {
 	char *text = attribute(folder, name), *last = strrchr(text, ' ');
 	unsigned long value = strtoul(last ?: text, NULL, base);
@@ -43,7 +43,7 @@ static bool is_portable(void)
 {
 	static const unsigned char smbios_types[] = { 8, 9, 10, 14, 30, 31, 32 };
 
-	return memchr(smbios_types, (int)number("/sys/class/dmi/id", "chassis_type", 10),
+	return memchr(smbios_types, (int)attribute_number("/sys/class/dmi/id", "chassis_type", 10),
 		      sizeof(smbios_types));
 }
 
@@ -51,10 +51,10 @@ static bool is_portable(void)
 static bool add_keyboard(struct vitals *vitals, char *path)
 {
 	const unsigned long typing = 1UL << KEY_Q | 1UL << KEY_A | 1UL << KEY_ENTER;
-	unsigned long bus = number(path, "id/bustype", 16);
+	unsigned long bus = attribute_number(path, "id/bustype", 16);
 	struct vital vital = { VITAL_KEYBOARD, .path = path };
 
-	if ((number(path, "capabilities/key", 16) & typing) != typing ||
+	if ((attribute_number(path, "capabilities/key", 16) & typing) != typing ||
 	    strstr(path, "/virtual/input/") || (bus == BUS_I8042 && !is_portable()))
 		return true;
 	if (!is_within_reach(path) && bus != BUS_BLUETOOTH)
@@ -102,7 +102,7 @@ static bool add_disk(struct vitals *vitals, char *path)
 	if (in_use)
 		APPEND(vitals->items, vitals->count,
 		       ((struct vital){ VITAL_DISK, text_of("the mounted disk %s", node), path,
-					.is_written = !number(path, "ro", 10) &&
+					.is_written = !attribute_number(path, "ro", 10) &&
 						      !is_mounted_read_only(node) }));
 	free(node);
 	return true;
@@ -111,7 +111,7 @@ static bool add_disk(struct vitals *vitals, char *path)
 /* A link that is down has no carrier to read. */
 static bool add_link(struct vitals *vitals, char *path)
 {
-	if (is_within_reach(path) && number(path, "carrier", 10))
+	if (is_within_reach(path) && attribute_number(path, "carrier", 10))
 		APPEND(vitals->items, vitals->count,
 		       ((struct vital){ VITAL_LINK, text_of("the network link %s", basename(path)),
 					path }));

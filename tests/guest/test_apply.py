@@ -72,6 +72,7 @@ def test_a_mistake_changes_nothing_and_a_boot_falls_back(bench, elf):
         assert result.returncode == 1 and message in result.stderr, result
     assert (bench.status()["generation"], bench.output("cat /var/lib/lbm/saved.json")) == before
 
+    bench.run("lbm apply")
     bench.run(f"mv /run/20.rules {POLICY} && lbm unload --all && rmmod lbm_usb")
     result = bench.run(f"{NO_COMPILER} lbm apply --boot", check=False)
     assert result.returncode == 1 and "saved policy instead" in result.stderr
@@ -127,6 +128,16 @@ def test_try_is_undone_unless_confirmed(bench, elf):
     bench.run(f"{block} && lbm confirm && lbm unload --all && lbm apply --saved")
     assert bench.output("lbm apply") == "Nothing changed."
     assert json.loads(bench.output("lbm devices --json"))[0]["verdict"] == "block"
+
+
+def test_allow_does_not_make_audited_rules_stand(bench):
+    bench.plug_gadget()
+    bench.run("lbm apply")
+    bench.write("/etc/lbm/devices.d/a.rules", "default drop")
+    bench.run("lbm apply --audit")
+    assert "only audits" in bench.refusal("lbm", "allow", "--permanent", bench.port("G1"))
+    assert "only audits" in bench.output(["lbm", "block", bench.port("G1")])
+    assert bench.output(f"cat {bench.find('G1')}:1.0/authorized") == "1"
 
 
 def test_audit_counts_each_packet_and_drops_none(bench, elf):

@@ -86,6 +86,8 @@ def test_no_program_gets_a_refused_interface(bench, elf):
     assert "usb_devices" not in bench.filters()
     bench.run(f"lbm block {port}:0")
     assert reaches() == [False] * 5
+    bench.run(f"echo -1 >{USB_DEVICES}/{port}/bConfigurationValue")
+    assert bench.control(gadget.node, 0xC0, 0x70, data=b"......").buffer == b"......"
     bench.unload()
     assert reaches() == [True] * 5
 

@@ -9,6 +9,9 @@ from support.bench import eventually
 from support.bt_controller import PEER
 
 NO_KEYS = "LBM_FILTER(usb, no_keys, LBM_RX | LBM_USB_INTERRUPT) { return ctx->data[2]; }"
+MUTES = (
+    'LBM_FILTER(usb, mutes, LBM_RX | LBM_USB_INTERRUPT) { return lbm_streq(ctx->serial, "%s"); }'
+)
 ONE_KEY = """int seen;
 LBM_FILTER(usb, one_key, LBM_RX | LBM_USB_INTERRUPT)
 { return ctx->bInterfaceClass == USB_CLASS_HID && ctx->data[2] && seen++; }"""
@@ -29,6 +32,7 @@ def test_the_last_keyboard(bench, elf):
     for command in (f"load {no_keys}", "load usb/devices", "apply"):
         said = bench.refusal("lbm", *command.split())
         assert "would cut off the last keyboard, QEMU QEMU USB Keyboard" in said
+    assert "was refused" in bench.refusal("lbm", "apply", "--boot")
     bench.run("rm -r /etc/lbm")
     for target in (port, port.rpartition(".")[0]):
         assert "the last keyboard" in bench.refusal("lbm", "block", target)
@@ -45,7 +49,9 @@ def test_the_last_keyboard(bench, elf):
 
     bench.add("usb-kbd", serial="TWO")
     bench.wait_for("test $(grep -c Name=.*Keyboard /proc/bus/input/devices) = 2")
-    bench.run(f"lbm block {port}")
+    bench.run(f"lbm load {elf(MUTES % 'ONE')}")
+    assert "the last keyboard" in bench.refusal("lbm", "block", bench.port("TWO"))
+    bench.run(f"lbm unload mutes && lbm block {port}")
     assert answer(bench, f"lbm block {bench.port('TWO')}", b"Y\n").returncode == 0
     assert bench.drivers(port) + bench.drivers(bench.port("TWO")) == ["none", "none"]
 
