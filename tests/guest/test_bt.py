@@ -261,7 +261,7 @@ def test_no_claimed_length_is_believed(bench, elf, controller):
 def test_a_usb_filter_may_not_call_a_bluetooth_helper(bench, elf):
     bench.run("modprobe lbm_bt")
     text = "LBM_FILTER(%s, f, LBM_ALL) { struct lbm_bt_element e = {}; return lbm_bt_next_ad(&e); }"
-    assert "no helper of its subsystem" in bench.refusal("lbm", "load", elf(text % "usb"))
+    assert "no helper of its subsystem" in bench.errors("lbm", "load", elf(text % "usb"))
     bench.load(elf(text % "bt"))
 
 

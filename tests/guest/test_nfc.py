@@ -53,6 +53,7 @@ def find_card(reader):
     with contextlib.suppress(AssertionError):
         eventually(reader.found, 10)
     if not reader.found():
+        reader.stop_polling()
         reader.poll()
     assert eventually(reader.found) == UID
 
@@ -241,7 +242,7 @@ def test_a_usb_filter_cannot_call_the_nfc_helper(bench, plug, elf):
     body = "{ struct lbm_nfc_tlv tlv = {}; return lbm_nfc_next_tlv(&tlv); }"
     bench.load(elf(f"LBM_FILTER(nfc, own, LBM_ALL) {body}"))
     foreign = elf(f"LBM_FILTER(usb, foreign, LBM_ALL) {body}")
-    assert "helper" in bench.refusal("lbm", "load", foreign)
+    assert "no helper of its subsystem" in bench.errors("lbm", "load", foreign)
 
 
 def agreed(bench, *arguments):

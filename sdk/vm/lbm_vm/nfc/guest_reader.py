@@ -11,7 +11,7 @@ AF_NFC, NETLINK_GENERIC = 39, 16
 REQUEST, ACKNOWLEDGE, DUMP = 0x1, 0x4, 0x300
 ERROR, DONE = 2, 3
 CONTROL_FAMILY, GET_FAMILY, FAMILY_ID, FAMILY_NAME = 16, 3, 1, 2
-DEV_UP, START_POLL, GET_TARGET = 2, 6, 8
+DEV_UP, START_POLL, STOP_POLL, GET_TARGET = 2, 6, 7, 8
 DEVICE_INDEX, TARGET_INDEX, TARGET_NFCID1, IM_PROTOCOLS = 1, 4, 7, 13
 ISO14443 = 4
 MESSAGE = struct.Struct("IHH8x")
@@ -78,6 +78,9 @@ class Application:
     def poll(self) -> None:
         protocols = {IM_PROTOCOLS: U32.pack(1 << ISO14443)}
         self._call(self._family, START_POLL, ACKNOWLEDGE, self._device | protocols)
+
+    def stop_polling(self) -> None:
+        self._call(self._family, STOP_POLL, ACKNOWLEDGE, self._device)
 
     def found(self) -> bytes:
         return self._target().get(TARGET_NFCID1, b"")

@@ -39,6 +39,9 @@ class Reader:
     def poll(self) -> None:
         self._ask("poll")
 
+    def stop_polling(self) -> None:
+        self._ask("stop_polling")
+
     def found(self) -> bytes:
         """The NFCID1 of the tag that the kernel knows of, or nothing."""
         return self._ask("found")
