@@ -174,7 +174,7 @@ fetch_newest_kernel() {
 	update_private_apt
 	mirror=$(mirror_of "$(os_release VERSION_CODENAME)")
 	local apt_state=$deps/apt-trixie-backports
-	local apt_options=(-o Dir::Etc::SourceParts=- -o APT::Architectures=amd64,arm64)
+	local apt_options=(-o Dir::Etc::SourceParts=- -o "APT::Architectures=amd64,arm64")
 	mkdir -p "$apt_state/lists/partial" "$apt_state/cache"
 	echo "deb $mirror trixie-backports main" >"$apt_state/sources.list"
 	quietly private_apt apt-get update

@@ -37,8 +37,10 @@ static const char *section_of(const struct finding *finding)
 /* Later kernels add a report, of headings and indented text, and say what a leak leads to. */
 static bool is_remark(const char *line, int length)
 {
-	static const char *const others[] = { "processed ", "cur state", "old state",
-					      "Verification failed", "BPF_EXIT instruction", " " };
+	static const char *const others[] = {
+		"processed ",		"cur state", "old state", "Verification failed",
+		"BPF_EXIT instruction", " "
+	};
 
 	for (size_t i = 0; i < sizeof(others) / sizeof(*others); i++)
 		if (starts_with(line, others[i]))

@@ -59,7 +59,7 @@ static inline void *lbm_probed_function(void *probed)
 
 /* A URB's buffer that stays mapped, and that the USB core syncs around each transfer. */
 #if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 617
-#define lbm_urb_synced_table(urb) ((struct sg_table *)NULL)
+#define lbm_urb_synced_table(urb) ((void)(urb), (struct sg_table *)NULL)
 #else
 #define lbm_urb_synced_table(urb) \
 	((urb)->transfer_flags & URB_NO_TRANSFER_DMA_MAP ? (urb)->sgt : NULL)
@@ -74,7 +74,7 @@ static inline void *lbm_probed_function(void *probed)
 #elif defined(HAVE_enc_key_size_pending)
 #define lbm_hci_conn_awaits_key_size(conn) READ_ONCE((conn)->enc_key_size_pending)
 #else
-#define lbm_hci_conn_awaits_key_size(conn) false
+#define lbm_hci_conn_awaits_key_size(conn) ((void)(conn), false)
 #endif
 
 #endif
