@@ -6,6 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 deps=$build/deps
 PATH=$PATH:/usr/sbin:/sbin
+build_options=()
 
 build_packages=(
 	busybox-static clang-19 cmake gcc kmod libc6-dev libelf-dev libglib2.0-dev
@@ -16,6 +17,7 @@ test_packages=(
 	alsa-utils clang-format-19 clang-tidy-19 git perl python3-venv sg3-utils shellcheck
 	sparse tshark
 )
+test_packages+=(g++ gdb libgmock-dev libgtest-dev)
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() {
@@ -203,12 +205,14 @@ set_up_and_build() {
 	[[ -e $build/build.ninja ]] ||
 		quietly cmake -S "$root" -B "$build" -G Ninja -DLBM_WERROR=ON \
 			"-DLBM_KERNEL_ROOT=$deps/kernel"
+	((${#build_options[@]} == 0)) || quietly cmake "${build_options[@]}" "$build"
 	quietly cmake --build "$build"
 }
 
 set_up_tests() {
 	require_debian
 	install_packages "${build_packages[@]}" "${test_packages[@]}"
+	build_options=(-DBUILD_TESTING=ON -DLBM_SANITIZE=ON)
 	fetch_python_tools
 	fetch_usbguard
 	fetch_kernel_tools

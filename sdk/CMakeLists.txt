@@ -5,6 +5,8 @@ target_include_directories(lbm_driver PUBLIC
   driver rules ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/loader/include)
 target_compile_definitions(lbm_driver PRIVATE
   LBM_CLANG="${LBM_CLANG}" LBM_LINKER="${CMAKE_LINKER}" LBM_ARCH_INCLUDE="${LBM_ARCH_INCLUDE}")
+list(JOIN LBM_DIALECT "\",\"" dialect)
+target_compile_definitions(lbm_driver PRIVATE LBM_DIALECT="${dialect}")
 target_link_libraries(lbm_driver PUBLIC PkgConfig::jansson)
 
 add_executable(lbmtool lbmtool/main.c)
@@ -16,13 +18,22 @@ set(kernel ${PROJECT_SOURCE_DIR}/kernel)
 # Each subsystem has a folder here, and its module's portable files.
 file(GLOB_RECURSE replay_sources CONFIGURE_DEPENDS replay/*.c)
 file(GLOB portable_sources CONFIGURE_DEPENDS ${kernel}/*/*helpers.c ${kernel}/*/packet.c)
-add_executable(lbm-replay ${replay_sources} ${portable_sources})
-target_include_directories(lbm-replay PRIVATE replay ${kernel})
+list(REMOVE_ITEM replay_sources ${CMAKE_CURRENT_SOURCE_DIR}/replay/main.c)
+add_library(lbm_replay OBJECT ${replay_sources} ${portable_sources})
+target_include_directories(lbm_replay PUBLIC replay ${kernel})
 # A packet passes through a dozen files of small functions.
-target_compile_options(lbm-replay PRIVATE -fno-strict-aliasing -flto)
-target_link_libraries(lbm-replay lbm_driver lbm_internals wiretap z pthread PkgConfig::seccomp)
-target_link_options(lbm-replay PRIVATE -flto=auto
+target_compile_options(lbm_replay PUBLIC -fno-strict-aliasing -flto)
+target_link_options(lbm_replay PUBLIC -flto=auto)
+target_link_libraries(lbm_replay PUBLIC
+  lbm_driver lbm_internals wiretap z pthread PkgConfig::seccomp)
+
+add_executable(lbm-replay replay/main.c)
+target_link_libraries(lbm-replay lbm_replay lbm_internals)
+target_link_options(lbm-replay PRIVATE
   -Wl,--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replay/exports.list)
+
+add_subdirectory(new)
+add_subdirectory(test)
 
 file(GLOB check_sources CONFIGURE_DEPENDS check/*.c)
 add_executable(lbm-check ${check_sources})

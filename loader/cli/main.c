@@ -23,6 +23,7 @@ static const struct command {
 	{ "import", command_import, "turn USBGuard's policy into rules, and take over" },
 	{ "build", command_build, "compile a filter to an ELF file" },
 	{ "fields", command_fields, "show what filters can read" },
+	{ "new", NULL, "start a filter's project, with its tests" },
 	{ "check", NULL, "find rules that have no effect, or conflict" },
 	{ "replay", NULL, "judge a capture, with no root and no module" },
 	{ "vm", NULL, "try filters and devices in a throwaway guest" },

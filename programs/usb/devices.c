@@ -92,7 +92,8 @@ static __always_inline bool run(struct machine *machine, const struct step *step
 				       step->op == OP_TEXT_IS);
 	case OP_ANY:
 		size = step->size / sizeof(__u32);
-		return lbm_search_field(offset, *slot < size ? *slot : size, step->low, step->high);
+		return lbm_search_field(offset, (__u64)*slot < size ? (__u64)*slot : size,
+					step->low, step->high);
 	default:
 		*slot = rules_calculate(step->op, slot[0], slot[1]);
 	}

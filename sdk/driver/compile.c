@@ -13,19 +13,9 @@
 #include "rules.h"
 #include "tool.h"
 
-/* Both builds must give C's loose ends one meaning, or their verdicts could differ. */
 static const char *const common_flags[] = {
-	"-std=gnu17",
-	"-O2",
-	"-fbracket-depth=2048",
-	"-fwrapv",
-	"-fno-strict-aliasing",
-	"-fsigned-char",
-	"-fno-stack-protector",
-	"-ftrivial-auto-var-init=zero",
-	"-idirafter",
-	LBM_ARCH_INCLUDE,
-	NULL,
+	LBM_DIALECT,	  "-O2", "-fbracket-depth=2048", "-fno-stack-protector", "-idirafter",
+	LBM_ARCH_INCLUDE, NULL,
 };
 
 void words_add(struct words *words, const char *word)

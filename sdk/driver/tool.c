@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tool.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
+#include <link.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -139,13 +141,22 @@ int finish_output(int status)
 	return EXIT_FAILURE;
 }
 
-/* Programs are in bin/ and libexec/. */
+/* A library has its path in the link map, and a program has none. */
+static const char *own_file(void)
+{
+	struct link_map *map;
+
+	dladdr1(own_file, &(Dl_info){}, (void **)&map, RTLD_DL_LINKMAP);
+	return *map->l_name ? map->l_name : "/proc/self/exe";
+}
+
+/* This code is in bin/, lib/ or libexec/. */
 char *own_path(const char *relative)
 {
-	char *program = realpath("/proc/self/exe", NULL), *path;
+	char *program = realpath(own_file(), NULL), *path;
 
 	if (!program)
-		die("cannot find LBM's own files: /proc/self/exe: %s", strerror(errno));
+		die("cannot find LBM's own files: %s: %s", own_file(), strerror(errno));
 	path = text_of("%s/%s", dirname(dirname(program)), relative);
 	free(program);
 	return path;

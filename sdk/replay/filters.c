@@ -26,6 +26,12 @@ char *readable_formats(void)
 	return g_string_free(formats, FALSE);
 }
 
+void subsystems_forget(void)
+{
+	for (size_t i = 0; i < SUBSYSTEM_COUNT; i++)
+		subsystems[i]->forget();
+}
+
 /* Of the context that this program was built with. */
 struct lbm_fields own_layout(const char *subsystem)
 {

@@ -34,7 +34,7 @@ struct lbm_changes *lbm_run_changes(struct lbm_run *run)
 	return filter->record->wants & LBM_CHANGES ? &changes : NULL;
 }
 
-static int build(const struct lbm_object *object)
+int native_build(const struct lbm_object *object)
 {
 	const Elf_Data *source = lbm_section_data(object, LBM_SECTION_SOURCE);
 
@@ -67,9 +67,8 @@ static void bind_tables(const struct lbm_object *object, void *library)
 	}
 }
 
-static void bind_object(struct replay *replay, const struct lbm_object *object, int fd)
+void *native_bind(struct replay *replay, const struct lbm_object *object, const char *path)
 {
-	g_autofree char *path = text_of("/proc/self/fd/%d", fd);
 	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 
 	if (!library)
@@ -86,6 +85,14 @@ static void bind_object(struct replay *replay, const struct lbm_object *object, 
 		if (filter->object == object)
 			filter->function = symbol(object, library, name);
 	}
+	return library;
+}
+
+void *native_bind_built(struct replay *replay, const struct lbm_object *object, int fd)
+{
+	g_autofree char *path = text_of("/proc/self/fd/%d", fd);
+
+	return native_bind(replay, object, path);
 }
 
 static void start(struct replay *replay)
@@ -94,10 +101,10 @@ static void start(struct replay *replay)
 	g_autofree int *libraries = g_new0(int, opened->count);
 
 	for (size_t i = 0; i < opened->count; i++)
-		libraries[i] = build(opened->objects[i]);
+		libraries[i] = native_build(opened->objects[i]);
 	guard_start();
 	for (size_t i = 0; i < opened->count; i++)
-		bind_object(replay, opened->objects[i], libraries[i]);
+		native_bind_built(replay, opened->objects[i], libraries[i]);
 }
 
 static void settle_changes(struct packet *packet)
@@ -111,7 +118,7 @@ static void settle_changes(struct packet *packet)
 	changes = (struct lbm_changes){};
 }
 
-static void judge(struct replay *replay, struct packet *packet)
+void native_judge(struct replay *replay, struct packet *packet)
 {
 	struct lbm_run *run = &packet->run;
 
@@ -136,4 +143,4 @@ static void judge(struct replay *replay, struct packet *packet)
 	maps_end_packet();
 }
 
-const struct engine native_engine = { start, judge };
+const struct engine native_engine = { start, native_judge };

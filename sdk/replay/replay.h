@@ -70,6 +70,8 @@ struct subsystem {
 	void (*serialize)(const struct packet *packet, GByteArray *bytes);
 	/* The filled packet, for --packets. */
 	json_t *(*describe)(const struct packet *packet);
+	/* Ends every device, and with it the filters' state. */
+	void (*forget)(void);
 };
 
 /* REPLAY_SUBSYSTEM(variable) = { ... }; the linker gathers them. */
@@ -116,6 +118,7 @@ extern const struct engine native_engine, kernel_engine;
 /* filters.c */
 const struct subsystem *subsystem_reading(int encapsulation);
 char *readable_formats(void);
+void subsystems_forget(void);
 void replay_open_filters(struct replay *replay, char *const *arguments, int count);
 void replay_start(struct replay *replay);
 extern u64 capture_start; /* the time of its first frame */
@@ -125,6 +128,12 @@ struct lbm_fields own_layout(const char *subsystem);
 enum verdict replay_judge(struct replay *replay, struct packet *packet);
 void replay_end_frame(struct replay *replay);
 void set_verdict(struct lbm_filter *filter, bool dropped, enum lbm_fault fault, const char *reason);
+
+/* native.c: binding returns the library, as dlopen() does. */
+int native_build(const struct lbm_object *object);
+void *native_bind(struct replay *replay, const struct lbm_object *object, const char *path);
+void *native_bind_built(struct replay *replay, const struct lbm_object *object, int fd);
+void native_judge(struct replay *replay, struct packet *packet);
 
 /* peer.c */
 void peer_start(struct lbm_peer *peer);

@@ -45,8 +45,10 @@ static __noinline problem check_link(const struct __lbm_usb *ctx,
 		"descriptor overruns the total length");
 	__builtin_memcpy(words, d->bytes, sizeof(words));
 #pragma unroll
-	for (__u32 i = 0; i < sizeof(words) / 8; i++)
-		digest = __builtin_rotateleft64((digest ^ words[i]) * 0x9e3779b97f4a7c15, 29);
+	for (__u32 i = 0; i < sizeof(words) / 8; i++) {
+		digest = (digest ^ words[i]) * 0x9e3779b97f4a7c15;
+		digest = digest << 29 | digest >> 35;
+	}
 	walk->digest = digest;
 	return NULL;
 }

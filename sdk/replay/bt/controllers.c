@@ -90,3 +90,8 @@ void controller_remove(const struct record *record)
 	if (controllers)
 		g_hash_table_remove(controllers, &key);
 }
+
+void controllers_forget(void)
+{
+	g_clear_pointer(&controllers, g_hash_table_destroy);
+}

@@ -68,6 +68,7 @@ bool record_read(const struct frame *frame, struct record *record);
 struct controller *controller_of(const struct record *record);
 void controller_reset(struct controller *controller);
 void controller_remove(const struct record *record);
+void controllers_forget(void);
 /* Ends any other that has the handle. */
 struct connection *connection_start(struct controller *controller, u16 handle);
 struct connection *connection_find(const struct controller *controller, u16 handle);

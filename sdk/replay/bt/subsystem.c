@@ -278,4 +278,5 @@ REPLAY_SUBSYSTEM(bt_subsystem) = {
 	.lacks = lacks,
 	.serialize = serialize,
 	.describe = describe,
+	.forget = controllers_forget,
 };

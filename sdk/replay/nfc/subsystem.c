@@ -6,6 +6,7 @@
 static const struct subsystem nfc_subsystem;
 static struct lbm_nfc_packet nci;
 static struct __lbm_nfc ctx;
+static struct lbm_peer controller;
 
 static bool reads(int encapsulation)
 {
@@ -14,7 +15,6 @@ static bool reads(int encapsulation)
 
 static void decode(const struct frame *frame, packet_handler *handle)
 {
-	static struct lbm_peer controller;
 	struct packet packet = { &nfc_subsystem,
 				 .run = { .ctx = &ctx, .packet = &nci, .peer = &controller } };
 	struct nci_record record;
@@ -54,6 +54,13 @@ static json_t *describe(const struct packet *packet)
 			 ctx.nci.conn_id, "plen", ctx.nci.plen, "data", data);
 }
 
+static void forget(void)
+{
+	if (controller.number)
+		peer_end(&controller);
+	controller.number = 0;
+}
+
 REPLAY_SUBSYSTEM(nfc_subsystem) = {
 	.name = "nfc",
 	.formats = "NCI as `tx|rx HEX` lines or NxpNciX and NxpNciR log lines",
@@ -64,4 +71,5 @@ REPLAY_SUBSYSTEM(nfc_subsystem) = {
 	.fill = fill,
 	.serialize = serialize,
 	.describe = describe,
+	.forget = forget,
 };

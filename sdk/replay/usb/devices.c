@@ -38,6 +38,15 @@ static void unplug(struct device **place)
 	*place = NULL;
 }
 
+void devices_forget(void)
+{
+	for (size_t number = 0; number < ARRAY_SIZE(buses); number++) {
+		for (size_t i = 0; buses[number] && i < ARRAY_SIZE(buses[number]->devices); i++)
+			unplug(&buses[number]->devices[i]);
+		g_clear_pointer(&buses[number], g_free);
+	}
+}
+
 static void set_ports(struct __lbm_usb *ctx, u32 ports)
 {
 	size_t used = 0;

@@ -249,4 +249,5 @@ REPLAY_SUBSYSTEM(usb_subsystem) = {
 	.fill = fill,
 	.serialize = serialize,
 	.describe = describe,
+	.forget = devices_forget,
 };

@@ -69,6 +69,7 @@ struct device *device_of(const struct transfer *transfer, u64 time);
 const struct device *device_at(u16 bus, u8 address);
 void device_note_hub_request(const struct transfer *transfer);
 void device_set_address(struct device *device, u8 address);
+void devices_forget(void);
 
 /* Takes in what a successful control transfer told of its device. */
 void descriptors_learn(struct device *device, const u8 *setup, const u8 *data, u32 size);

@@ -34,4 +34,12 @@ struct usbmon_record {
 	u32 frames_captured;
 };
 
+/* An isochronous record has these before its data. */
+struct usbmon_frame {
+	s32 status;
+	u32 offset;
+	u32 length;
+	u32 padding;
+};
+
 #endif
