@@ -23,6 +23,13 @@ TEST_F(MyFilterTest, DropsAnEchoThatComesTooSoon)
 	save("my-filter.pcap");
 }
 
+TEST_F(MyFilterTest, AllowsOtherCommands)
+{
+	Packets information = link.frame(RX, bt::SIGNALLING, bt::signal(0x0a, le16(2)));
+
+	EXPECT_THAT(send(link.connect() + echo + information), Allowed());
+}
+
 TEST_F(MyFilterTest, TheGapIsAParameter)
 {
 	load("bt/my-filter", { "gap_ms=0" });

@@ -1,0 +1,146 @@
+"""The examples of a page, and a reader who follows them from top to bottom.
+
+sh        commands, which must succeed. After `sudo` they run in the guest
+console   commands after `$ `, each with lines that it must print; `...` stands for any text
+file=X    after the language: the reader saves the block as X
+c         without a file: a filter or a module, which is built and loaded
+python    is left to the Python package's tests
+text      or no language: no example
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from lbm_vm.usb import descriptors as d
+from lbm_vm.usb import keyboard
+from support import BUILD, SOURCE, TREE
+from support.usb import INTERRUPT, Capture
+
+PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+FENCED = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```\n", re.M | re.S)
+# Where a page means the reader's own kernel, that is the guest's.
+OWN_KERNEL = {
+    "-DLBM_KERNEL_ROOT=/ ": f"-DLBM_KERNEL_ROOT={BUILD}/deps/kernel ",
+    "$(uname -r)": TREE.kernel_modules.name,
+}
+
+
+class Block(NamedTuple):
+    language: str
+    file: str
+    text: str
+
+    def commands(self):
+        """Each with the lines that it must print."""
+        text = self.text.replace("\\\n", "")
+        if self.language == "sh":
+            return [(line, []) for line in text.splitlines() if shlex.split(line, comments=True)]
+        _, *parts = re.split(r"^\$ ", text, flags=re.M)
+        return [(command, lines) for command, *lines in map(str.splitlines, parts)]
+
+
+def blocks(page):
+    text = page.read_text()
+    unfenced = re.search(r"\n\n(    |\t).*|.*```.*", FENCED.sub("", text))
+    assert not unfenced, f"nothing would run this; fence it with its language: {unfenced[0]}"
+    return [Block(*each) for each in FENCED.findall(text)]
+
+
+def prints(output, lines):
+    """Whether the output has these whole lines, in this order."""
+    rest = iter(output.splitlines())
+    patterns = [".*".join(map(re.escape, line.split("..."))) for line in lines]
+    return all(any(re.fullmatch(pattern, line) for line in rest) for pattern in patterns)
+
+
+def save_keyboard(path):
+    capture = Capture().enumerate(
+        configurations=[d.configuration(keyboard.keyboard_interface(0, 0x81))]
+    )
+    for report in keyboard.keystrokes("hello"):
+        capture.transfer(INTERRUPT, 0x81, report)
+    capture.save(path)
+
+
+class Reader:
+    """Has a built checkout for a home, with `lbm` on the PATH and a capture.pcapng."""
+
+    def __init__(self, home, bench, skips):
+        self.bench = bench
+        self.skips = skips
+        self.home = home
+        path = f"{BUILD}/bin:/usr/bin:/usr/sbin"
+        self.environment = {"HOME": str(home), "PWD": str(home), "PATH": path}
+        shutil.copytree(
+            SOURCE, home, ignore=lambda at, _: [".git", "build"] if at == str(SOURCE) else []
+        )
+        (home / "build").mkdir()
+        for each in BUILD.iterdir():
+            if each.name != "host":
+                (home / "build" / each.name).symlink_to(each)
+        save_keyboard(home / "capture.pcapng")
+
+    @property
+    def folder(self):
+        return Path(self.environment["PWD"])
+
+    def follow(self, block):
+        if block.file:
+            (self.folder / block.file).write_text(block.text)
+        elif block.language in ("sh", "console"):
+            for command, lines in block.commands():
+                self.type(command, lines)
+        elif block.language == "c":
+            self.load(block.text)
+        else:
+            assert block.language in ("", "text", "python"), f"name a file for:\n{block.text}"
+
+    def type(self, command, lines=()):
+        for theirs, ours in OWN_KERNEL.items():
+            command = command.replace(theirs, ours)
+        program = command.split()[0]
+        if program.startswith("ci/"):
+            # These are what runs this test.
+            assert os.access(self.folder / program, os.X_OK), command
+        elif not (self.skips and re.search(self.skips, command)):
+            result = self.in_guest(command) if program == "sudo" else self.on_host(command)
+            output = result.stdout + result.stderr
+            assert result.returncode in ((0, 1) if lines else (0,)), f"{command}\n{output}"
+            assert prints(output, lines), f"{command}\n{output}"
+
+    def on_host(self, command):
+        """Keeps the folder and the variables that the command leaves."""
+        after = self.home / ".environment"
+        result = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", f"trap 'env -0 >{after}' EXIT\n{command}"],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        self.environment = dict(each.split("=", 1) for each in after.read_text().split("\0")[:-1])
+        return result
+
+    def in_guest(self, command):
+        if re.search(r"insmod \S*/lbm\.ko", command):
+            self.bench.run("rmmod $(ls /sys/module/lbm/holders) lbm")
+        script = f"HOME={self.home}; {command.removeprefix('sudo ')}"
+        return self.bench.run(script, check=False, folder=str(self.folder))
+
+    def load(self, source):
+        if "<lbm_native.h>" in source:
+            (self.folder / "examples/native/lbm_marker.c").write_text(source)
+            self.type("make -C examples/native KCFLAGS=-Werror")
+            self.type("sudo insmod examples/native/lbm_marker.ko && rmmod lbm_marker")
+            return
+        name = f"example{len(list(self.folder.glob('example*.c')))}"
+        (self.folder / f"{name}.c").write_text(f"#include <lbm_helpers.h>\n{source}")
+        self.type(f"lbm build {name}.c -o {name}.o")
+        self.type(f"sudo modprobe -a lbm_bt lbm_nfc && lbm load {name}.o && lbm unload --all")
