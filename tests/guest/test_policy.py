@@ -55,7 +55,7 @@ def test_a_failed_change_changes_nothing(bench, elf):
         (["load", replacement, unknown_kind], "kind of packet"),
         (["unload", "allow_all", "missing"], "no filter named missing"),
     ]:
-        assert message in bench.refusal("lbm", *arguments)
+        assert message in bench.errors("lbm", *arguments)
     assert (bench.status()["generation"], bench.filters()) == before
 
 

@@ -2,16 +2,16 @@
 
 import pytest
 
+from support.mistakes import MISTAKES
+
 KFUNC = "no helper of its subsystem"
 FORBIDDEN = {
-    "writing the context": ("", "*(volatile int *)&ctx->status = 0;", "read-only"),
-    "reading past the context": ("", "return ((volatile char *)ctx)[4000];", "verifier refused"),
     "reading kernel memory": (
         "",
         "char c = 0; bpf_probe_read_kernel(&c, 1, ctx); return c;",
         "only the helpers",
     ),
-    "printing kernel memory": ("", 'bpf_printk("%s", ctx);', "only the helpers"),
+    "printing past the context": ("", 'lbm_printk("%s", (char *)ctx + 4000);', "past the end"),
     "a kernel variable": (
         "extern const int bpf_prog_active __ksym;",
         "return (long)&bpf_prog_active >> 12;",
@@ -32,17 +32,11 @@ FORBIDDEN = {
         "return bbr_min_tso_segs(0);",
         KFUNC,
     ),
-    "an endless loop": ("", "while (ctx->status) barrier();", "lbm_for"),
     "may_goto": ("", 'asm volatile(".byte 0xe5, 0, 0, 0, 0, 0, 0, 0");', "without bound"),
     "bpf_loop": (
         "static long round(__u32 i, void *c) { return 0; }",
         "bpf_loop(1 << 23, round, 0, 0);",
         "without bound",
-    ),
-    "a global function": (
-        "__noinline int twice(int n) { return 2 * n; }",
-        "return twice(ctx->status);",
-        "make functions static",
     ),
     "a map with a lock": (
         "struct value { struct bpf_spin_lock lock; }; LBM_ARRAY(locked, struct value, 1);",
@@ -66,16 +60,36 @@ FORBIDDEN = {
 def test_refused(bench, elf, before, body, message):
     bench.run("modprobe tcp_bbr")
     path = elf(f"{before}\nLBM_FILTER(usb, f, LBM_ALL) {{ {body} return LBM_ALLOW; }}")
-    assert message in bench.refusal("lbm", "load", path)
+    assert message in bench.errors("lbm", "load", path)
     assert bench.filters() == {}
 
 
-def test_a_refusal_quotes_the_line_and_verbose_shows_the_log(bench, elf):
-    path = elf("LBM_FILTER(usb, f, LBM_ALL)\n{\n\treturn *lbm_state(ctx, __u8);\n}")
-    message = bench.refusal("lbm", "load", path)
-    assert "filter0.c:4" in message
-    assert "check the pointer for NULL" in message
-    assert "call lbm_get_state" in bench.run(["lbm", "load", "-v", path], check=False).stderr
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        pytest.param(each, id=name, marks=[pytest.mark.slow] if each.slow else [])
+        for name, each in MISTAKES.items()
+    ],
+)
+def test_a_mistake_gets_its_line_cause_and_fix(bench, elf, mistake):
+    path = elf(mistake.source())
+    lines = path.with_suffix(".c").read_text().splitlines()
+    number, text = [(n, t) for n, t in enumerate(lines, 1) if mistake.mark in t][0]
+    result = bench.run(f"modprobe lbm_bt && exec lbm load {path}", check=False)
+    error, quote, fix, summary = result.stderr.splitlines()
+    assert error.startswith(f"{path.with_suffix('.c')}:{number}: error: ")
+    assert mistake.cause in error
+    assert quote == f"{number:5} | {text.strip()}"
+    assert mistake.fix in fix
+    assert (result.returncode, "refused filter mistaken" in summary) == (1, True)
+
+
+def test_verbose_shows_the_log_and_the_source_stays_text(bench, elf):
+    path = elf("LBM_FILTER(usb, f, LBM_ALL)\r\n{\r\nreturn\t*lbm_state(ctx, __u8); // \x1b[2J\r\n}")
+    errors = bench.errors("lbm", "load", "-v", path)
+    assert "R0 invalid mem access 'mem_or_null'" in errors
+    assert "    4 | return *lbm_state(ctx, __u8); // \\x1b[2J\n" in errors
+    assert "\x1b" not in errors
 
 
 def test_a_spent_budget_drops_and_is_counted(bench, elf):

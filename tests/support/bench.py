@@ -69,10 +69,13 @@ class Bench:
     def unload(self, *names):
         self.run(["lbm", "unload", *(names or ["--all"])])
 
-    def refusal(self, *command):
+    def errors(self, *command):
         result = self.run(command, check=False)
         assert result.returncode == 1, result
-        (line,) = result.stderr.splitlines()
+        return result.stderr
+
+    def refusal(self, *command):
+        (line,) = self.errors(*command).splitlines()
         return line
 
     def write(self, path, text):
