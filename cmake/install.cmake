@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # What `cmake --install` copies. Programs find their files by these paths, so they are fixed.
-# lbm_add_filter() installs the packs.
+# lbm_add_filter() installs the packs, and loader/install.cmake liblbm.
 
 # runtime: all that a host needs to load what was built elsewhere.
 install(TARGETS lbm_command DESTINATION bin COMPONENT runtime)
-install(TARGETS lbm LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT sdk)
 install(FILES ${LBM_SHARE}/fields.json ${LBM_SHARE}/notes.json
   DESTINATION share/lbm COMPONENT runtime)
 
@@ -30,10 +29,7 @@ if(LBM_KERNEL_ROOT)
   install(DIRECTORY ${LBM_LIB}/guest DESTINATION lib/lbm COMPONENT sdk)
 endif()
 
-# The libbpf that ci/build fetched is no part of the system, so it comes along.
-cmake_path(IS_PREFIX unpacked ${BPF_LIBRARY} libbpf_is_ours)
-if(libbpf_is_ours)
-  file(REAL_PATH ${BPF_LIBRARY} libbpf)
-  install(FILES ${libbpf} DESTINATION lib/lbm RENAME libbpf.so.1 COMPONENT runtime)
+# Filters include libbpf's headers, which are otherwise the system's.
+if(EXISTS ${LBM_LIB}/libbpf.so.1)
   install(DIRECTORY ${LBM_INCLUDE}/bpf DESTINATION include COMPONENT sdk)
 endif()

@@ -5,9 +5,8 @@ import re
 
 from lbm_vm.channel import Type
 from support import BUILD, SOURCE, lbm
-from support.library import EXAMPLE, link
+from support.library import BPFTOOL, EXAMPLE, link
 
-BPFTOOL = BUILD / "deps/bpftool/usr/sbin/bpftool"
 PINS = "/sys/fs/bpf/talkers"
 TRACE = "/sys/kernel/debug/tracing/trace"
 

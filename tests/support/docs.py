@@ -19,6 +19,7 @@ from typing import NamedTuple
 from lbm_vm.usb import descriptors as d
 from lbm_vm.usb import keyboard
 from support import BUILD, SOURCE, TREE
+from support.library import BPFTOOL
 from support.usb import INTERRUPT, Capture
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
@@ -131,7 +132,7 @@ class Reader:
     def in_guest(self, command):
         if re.search(r"insmod \S*/lbm\.ko", command):
             self.bench.run("rmmod $(ls /sys/module/lbm/holders) lbm")
-        script = f"HOME={self.home}; {command.removeprefix('sudo ')}"
+        script = f"HOME={self.home} PATH=$PATH:{BPFTOOL.parent}; {command.removeprefix('sudo ')}"
         return self.bench.run(script, check=False, folder=str(self.folder))
 
     def load(self, source):

@@ -5,6 +5,7 @@ import shlex
 
 from support import BUILD, SOURCE, run
 
+BPFTOOL = BUILD / "deps/bpftool/usr/sbin/bpftool"
 EXAMPLE = SOURCE / "examples/library/talkers.c"
 
 
