@@ -6,15 +6,15 @@
  *
  * A keyboard that is plugged in again, or switched away and back, is new: list it.
  * Anyone can copy a listed identity, unless grace_ms ends that, or swap a device
- * for its copy while the machine sleeps. Loading the pack again trusts all that is
- * attached by then. Every HID interface counts as input, a security key's too, and
- * no other does, though some drivers make keys of a vendor's own protocol.
+ * for its copy while the machine sleeps. To trust all that is attached by now,
+ * unload the pack first: replacing it keeps its time. Every HID interface counts as
+ * input, a security key's too, and no other does, though some drivers make keys of
+ * a vendor's own protocol.
  */
-#include "interfaces.h"
+#include "common.h"
 
 LBM_LOAD_TIME_PARAM(loaded_ms, "every device with a usb.plugtime up to this is trusted");
-LBM_PARAM(struct lbm_usb_id[MAX_IDS], trusted, {},
-	  "devices that may come later: VENDOR:PRODUCT[:SERIAL], with commas");
+LBM_PARAM(struct lbm_usb_id[MAX_IDS], trusted, {}, "devices that may come later: " ID_FORMAT);
 LBM_PARAM(__u32, grace_ms, 0,
 	  "how much later they may come, or 0 for no limit. With none listed, any device may "
 	  "come that much later, as a policy loaded at boot needs");

@@ -7,9 +7,10 @@ import pytest
 
 from lbm_vm.usb import descriptors as d
 from lbm_vm.usb.keyboard import keyboard_interface
-from support import replay, shared
+from support import docs_table, replay, shared
 from support.hid import (
     AUDIO,
+    BITMAP,
     BOOT,
     COMBINED,
     ENTER_CHANNEL,
@@ -55,9 +56,10 @@ def test_every_layout_is_read(dropped):
 
 
 def test_how_many_keys_get_through(dropped):
-    """The table in docs/packs.md."""
+    *settled, early = docs_table("packs.md", "keys a second")
+    rates = [int(row[0].split()[0].replace(",", "")) for row in settled]
     session, runs = Session(Hid(MOUSE)), {}
-    for rate in (1000, 500, 125, 60, 40):
+    for rate in rates:
         for age in (0.5, 5):
             session.plug(Hid(BOOT), age)
             runs[rate, age, "apart"] = session.type(BOOT, TEXT, rate)
@@ -66,11 +68,13 @@ def test_how_many_keys_get_through(dropped):
             runs[rate, age, "rolled"] = session.send(rolled, 1 / rate)
     drops = dropped(session)
     through = {run: len(set(frames) - set(drops)) for run, frames in runs.items()}
-    for rate, apart, rolled in [(1000, 6, 16), (500, 6, 17), (125, 8, 23), (60, 16, 46)]:
-        assert (through[rate, 5, "apart"], through[rate, 5, "rolled"]) == (apart, rolled)
-    assert through[40, 5, "apart"] == through[40, 5, "rolled"] == len(TEXT)
-    early = {(run[2], count) for run, count in through.items() if run[1] < 1}
-    assert early == {("apart", 1), ("rolled", 3)}
+
+    def counts(rate, age):
+        both = through[rate, age, "apart"], through[rate, age, "rolled"]
+        return ["all" if count == len(TEXT) else str(count) for count in both]
+
+    assert [row[1:] for row in settled] == [counts(rate, 5) for rate in rates]
+    assert all(counts(rate, 0.5) == early[1:] for rate in rates)
     assert drops[runs[40, 0.5, "apart"][1]] == "typing at once after plug-in"
 
 
@@ -93,6 +97,10 @@ def test_ways_around_the_count(dropped):
     twins = Layout(application("0507 0900 0904 0904 1500 2502 7508 9501 8100"), bytes)
     session.plug(Hid(twins))
     expected += session.send([b"\1", b"\2"] * 10)[6:]
+    two_ids = application(f"8501 {BITMAP}") + application(f"8502 {BITMAP}")
+    session.plug(Hid(COMBINED._replace(items=two_ids)))  # one ID holds the key that another strikes
+    session.send([b"\1" + NKRO.down("a")])
+    expected += session.type(COMBINED, "a" * 20, rate=500)[5:]
     session.plug(Hid(LAYOUTS["relative"]))
     expected += session.send([NKRO.down("a")] * 20)[6:]
 
@@ -153,8 +161,8 @@ def test_parameters(dropped):
     first = session.type(BOOT, LETTERS, rate=500)
     session.plug(Hid(BOOT, product=8), age=0.1)
     second = session.type(BOOT, LETTERS, rate=500)
-    assert list(dropped(session, "exempt=0x1050,0x12090007")) == second[1:]
-    assert not dropped(session, "exempt=0x1209")
+    assert list(dropped(session, "exempt=1050:*,1209:0007")) == second[1:]
+    assert not dropped(session, "exempt=1209:*")
     assert list(dropped(session, "settle_ms=0", "burst=2")) == first[2:] + second[2:]
     assert not dropped(session, "settle_ms=0", "rate=0")
 
@@ -200,7 +208,7 @@ def test_media_keys_only(dropped):
     plain = session.type(BOOT, "keyboard", rate=1)
 
     assert dropped(session, pack=MEDIA) == dict.fromkeys(expected, "a key that is no media key")
-    assert list(dropped(session, "devices=0x12090009", "exempt=0x1209", pack=MEDIA)) == plain
+    assert list(dropped(session, "devices=1209:0009", "exempt=1209:*", pack=MEDIA)) == plain
 
 
 @pytest.mark.parametrize(
@@ -214,4 +222,4 @@ def test_real_devices_are_untouched(path):
 @pytest.mark.parametrize("path", shared("captures/usb/*holtek*"))
 def test_a_real_keyboard_is_read(path):
     presses = range(150, 175, 4)
-    assert list(replay(path, MEDIA, "--set", "devices=0x04d9")[0]) == list(presses)
+    assert list(replay(path, MEDIA, "--set", "devices=04d9:*")[0]) == list(presses)
