@@ -40,6 +40,19 @@ void lbm_test_unload(void)
 	g_free(replay.filters);
 }
 
+/* There when a test runs under the leak sanitizer. */
+__attribute__((weak)) void __lsan_disable(void), __lsan_enable(void);
+
+/* A device policy's parser keeps its memory until the program ends. */
+static void open_filters(const char *path)
+{
+	if (__lsan_disable)
+		__lsan_disable();
+	replay_open_filters(&replay, (char *const *)&path, 1);
+	if (__lsan_enable)
+		__lsan_enable();
+}
+
 void lbm_test_load(const char *path, const char *native, const char *const *settings, uint64_t now)
 {
 	lbm_test_unload();
@@ -51,7 +64,7 @@ void lbm_test_load(const char *path, const char *native, const char *const *sett
 	}
 	native_path = native;
 	capture_start = now;
-	replay_open_filters(&replay, (char *const *)&path, 1);
+	open_filters(path);
 	replay_start(&replay);
 }
 

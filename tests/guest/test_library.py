@@ -4,7 +4,7 @@ import json
 import re
 
 from lbm_vm.channel import Type
-from support import BUILD, SOURCE, lbm
+from support import SOURCE, lbm
 from support.library import BPFTOOL, EXAMPLE, link
 
 PINS = "/sys/fs/bpf/talkers"

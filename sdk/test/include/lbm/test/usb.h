@@ -46,14 +46,14 @@ inline Bytes interface(uint8_t number, Class of, const Bytes &parts = {}, uint8_
 	       parts;
 }
 
-inline Bytes configuration(const Bytes &interfaces)
+inline Bytes configuration(const Bytes &interfaces, uint8_t value = 1)
 {
 	std::bitset<256> numbers;
 
 	for_each(interfaces, USB_DT_INTERFACE, 3, [&](const uint8_t *at) { numbers.set(at[2]); });
 	return descriptor(USB_DT_CONFIG, le16(USB_DT_CONFIG_SIZE + interfaces.size()) +
 						 u8(numbers.count()) +
-						 Bytes{ 1, 0, USB_CONFIG_ATT_ONE, 50 }) +
+						 Bytes{ value, 0, USB_CONFIG_ATT_ONE, 50 }) +
 	       interfaces;
 }
 
@@ -66,39 +66,51 @@ inline Bytes string(const std::string &latin1)
 	return descriptor(USB_DT_STRING, units);
 }
 
-/* A keyboard or mouse with no report descriptor is read by the boot protocol. */
+/* Until a report descriptor is sent, its reports are read by the boot protocol. */
 inline Bytes boot_keyboard(uint8_t number = 0)
 {
 	return interface(number, { USB_CLASS_HID, 1, 1 },
 			 endpoint(USB_DIR_IN | (number + 1), USB_ENDPOINT_XFER_INT));
 }
 
-/* A device on bus 1, with one configuration. Its functions build its traffic. */
+/* A device on bus 1. Its functions build its traffic. */
 class Device
 {
 public:
 	Bytes interfaces;
 	uint16_t vendor, product;
 	std::string serial = "0001";
-	uint8_t port = 1; /* of the root hub */
+	Class device_class = {};
+	std::vector<Bytes> other_configurations; /* the interfaces of each; none is ever set */
+	const Device *hub = nullptr; /* or the root hub */
+	uint8_t port = 1;
 
 	explicit Device(Bytes its_interfaces = {}, uint16_t idVendor = 0x1209,
 			uint16_t idProduct = 0x0001)
-	    : interfaces(std::move(its_interfaces)), vendor(idVendor), product(idProduct)
+		: interfaces(std::move(its_interfaces)), vendor(idVendor), product(idProduct)
 	{
 	}
 
 	/* Devices in different ports are different devices. */
 	uint8_t address() const
 	{
-		return ROOT_HUB + port;
+		unsigned int number =
+			(hub ? (hub->address() - ROOT_HUB) * 16 : 0) + ROOT_HUB + port;
+
+		if (!port || port > 15 || number > 127)
+			throw std::out_of_range(
+				"use ports 1 to 15, and hubs only in root ports 1 to 6");
+		return number;
 	}
 
 	Bytes device_descriptor() const
 	{
-		return descriptor(USB_DT_DEVICE, le16(0x200) + Bytes{ 0, 0, 0, 64 } + le16(vendor) +
-							 le16(product) + le16(0x100) +
-							 Bytes{ 1, 2, 3, 1 });
+		auto [code, subclass, protocol] = device_class;
+		Bytes identity = le16(vendor) + le16(product) + le16(0x100) + Bytes{ 1, 2, 3 };
+
+		return descriptor(USB_DT_DEVICE,
+				  le16(0x200) + Bytes{ code, subclass, protocol, 64 } + identity +
+					  u8(1 + other_configurations.size()));
 	}
 
 	/* Takes the place of whatever was in the port. */
@@ -116,12 +128,17 @@ public:
 
 	Packets describe() const
 	{
-		Bytes whole = configuration(interfaces);
+		Packets reads = get_descriptor(USB_DT_DEVICE, device_descriptor());
 
-		return get_descriptor(USB_DT_DEVICE, device_descriptor()) +
-		       get_descriptor(USB_DT_CONFIG, whole, 0, USB_DT_CONFIG_SIZE) +
-		       get_descriptor(USB_DT_CONFIG, whole) +
-		       get_descriptor(USB_DT_STRING, string("Product"), 2, 255) +
+		for (size_t i = 0; i <= other_configurations.size(); i++) {
+			Bytes whole =
+				configuration(i ? other_configurations[i - 1] : interfaces, i + 1);
+
+			reads = reads +
+				get_descriptor(USB_DT_CONFIG, whole, i, USB_DT_CONFIG_SIZE) +
+				get_descriptor(USB_DT_CONFIG, whole, i);
+		}
+		return reads + get_descriptor(USB_DT_STRING, string("Product"), 2, 255) +
 		       get_descriptor(USB_DT_STRING, string("Maker"), 1, 255) +
 		       get_descriptor(USB_DT_STRING, string(serial), 3, 255);
 	}
@@ -196,7 +213,7 @@ private:
 	{
 		Packets both = control(USB_RT_PORT, request, feature, port);
 
-		both[0].urb.address = both[1].urb.address = ROOT_HUB;
+		both[0].urb.address = both[1].urb.address = hub ? hub->address() : ROOT_HUB;
 		return both;
 	}
 };
