@@ -25,14 +25,24 @@ static char *describe_error(int err, const char *detail)
 	return text_of("%s%s%s", wtap_strerror(err), detail ? ": " : "", detail ?: "");
 }
 
+void capture_library_start(void)
+{
+	static bool started;
+
+	if (started)
+		return;
+	ws_log_init("lbm", NULL);
+	wtap_init(FALSE);
+	started = true;
+}
+
 struct capture *capture_open(const char *path)
 {
 	struct capture *capture = g_new0(struct capture, 1);
 	char *detail = NULL;
 	int err;
 
-	ws_log_init("lbm", NULL);
-	wtap_init(FALSE);
+	capture_library_start();
 	/* First, because libwiretap takes some text for ERF. */
 	capture->text = text_open(path);
 	if (capture->text)

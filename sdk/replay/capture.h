@@ -7,6 +7,9 @@
 
 struct capture;
 
+/* libwiretap can be started only once. */
+void capture_library_start(void);
+
 struct capture *capture_open(const char *path);
 
 /* False at the end, whether that is the file's or comes early. */

@@ -2,8 +2,8 @@
 #include "recording.h"
 
 #include <wiretap/wtap.h>
-#include <wsutil/wslog.h>
 
+#include "capture.h"
 #include "nfc/nci.h"
 #include "usb/usbmon.h"
 
@@ -152,15 +152,13 @@ static const char *save_pcap(const char *path)
 	wtap_dumper *dumper;
 	int err = 0;
 
-	ws_log_init("lbm", NULL);
-	wtap_init(FALSE);
+	capture_library_start();
 	dumper = wtap_dump_open(path, wtap_pcap_nsec_file_type_subtype(), WTAP_UNCOMPRESSED,
 				&params, &err, &detail);
 	for (size_t i = 0; !err && i < frames->len; i++)
 		dump(dumper, frame_at(i), &err, &detail);
 	if (dumper)
 		wtap_dump_close(dumper, NULL, err ? NULL : &err, err ? NULL : &detail);
-	wtap_cleanup();
 	return err ? wtap_strerror(err) : NULL;
 }
 

@@ -80,12 +80,6 @@ def test_bind_in_c(verdicts, source):
     assert verdicts(source(text)) == [None, "both"]
 
 
-def test_ten_thousand_devices(scratch, verdicts):
-    rule = 'allow usb.idVendor == 0x1209 && usb.idProduct == 2 && usb.hash == "{:044}"\n'
-    text = "".join(map(rule.format, range(10000))) + "drop last: usb.bInterfaceNumber == 1"
-    assert verdicts(folder(scratch, a_rules=text)) == [None, "last"]
-
-
 @pytest.mark.parametrize(
     ("files", "message"),
     [

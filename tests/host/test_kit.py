@@ -11,8 +11,8 @@ from support import BUILD, SOURCE, lbm, refusal, replay, run
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
-def build(folder, *options):
-    run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", f"-DLBM_ROOT={BUILD}", *options)
+def build(folder, root, *options):
+    run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", f"-DLBM_ROOT={root}", *options)
     run("cmake", "--build", folder / "build")
     return folder / "build"
 
@@ -30,7 +30,7 @@ def packs(prefix):
 def test_a_new_project_passes_its_tests_and_saves_a_capture(scratch, subsystem, capture):
     project = scratch / "a folder" / "My_first-1"
     lbm("new", subsystem, project)
-    built = build(project, "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror")
+    built = build(project, BUILD, "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror")
     assert "100% tests passed" in run("ctest", "--test-dir", built).stdout
     pack = built / f"lib/lbm/packs/{subsystem}/My_first-1.o"
     drops, _ = replay(built / f"My_first-1.{capture}", pack)
@@ -54,9 +54,10 @@ def test_new_refuses_what_it_cannot_make(scratch):
     assert [each.read_text() for each in (scratch / "mine").iterdir()] == ["work"]
 
 
-def test_the_fixture(scratch):
+def test_the_fixture_from_an_installed_prefix_without_root(scratch):
     project = shutil.copytree(SOURCE / "tests/kit", scratch / "kit")
-    built = build(project, "-DLBM_SANITIZE=ON")
+    run("cmake", "--install", BUILD, "--prefix", scratch / "lbm")
+    built = build(project, scratch / "lbm", "-DLBM_SANITIZE=ON")
     built.chmod(0o777)
 
     def tests(*options, status=0):

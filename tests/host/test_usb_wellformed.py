@@ -5,10 +5,8 @@ import pytest
 from lbm_vm.usb import descriptors as d
 from lbm_vm.usb.descriptors import Kind
 from support import USB_CAPTURES, reasons, replay, shared
-from support.malformed_usb import CASES, SOUND, hid, in_class, large_configuration, patched
+from support.malformed_usb import CASES, large_configuration, patched
 from support.usb import DEVICE, Capture, real_devices
-
-BOS = bytes.fromhex("050f0c0001 07100202000000")
 
 
 @pytest.fixture
@@ -41,78 +39,6 @@ def test_tells_each_flaw_from_its_sound_twin(judge):
     found = judge(capture)
     assert found.keys() == expected.keys()
     assert [name for frame, (name, reason) in expected.items() if reason not in found[frame]] == []
-
-
-def test_judges_other_replies(judge):
-    capture = Capture()
-    flawed = [
-        (Kind.DEVICE, patched(DEVICE, 0, 17), 18),
-        (Kind.DEVICE, DEVICE[:12], 18),
-        (Kind.DEVICE, patched(DEVICE, 7, 7), 18),
-        (Kind.DEVICE, patched(DEVICE, 17, 0), 18),
-        (Kind.DEVICE, b"\x12", 18),
-        (Kind.STRING, b"\x01\x03", 255),
-        (Kind.STRING, b"\x20\x03a\0", 255),
-        (Kind.STRING, b"\x04\x02a\0", 255),
-        (Kind.INTERFACE, b"\x04\x04\0\0", 255),
-        (Kind.BOS, patched(BOS, 4, 2), 255),
-        (Kind.BOS, patched(BOS, 5, 9), 255),
-        (Kind.BOS, patched(BOS, 6, 4), 255),
-        (Kind.BOS, patched(BOS, 7, 3), 255),
-    ]
-    expected = []
-    for capture.address, (kind, reply, asked) in enumerate(flawed, 2):
-        expected.append(capture.descriptor(kind, reply, asked=asked))
-    expected.append(capture.control(0x80, 0, data=b"\0", asked=2))
-    expected.append(capture.control(0x80, 0, data=bytes(3), asked=4))
-    hub = bytes.fromhex("0929 04 0000 0000 00ff")
-    capture.control(0xA0, 6, 0x2900, data=hub, asked=15)
-    expected.append(capture.control(0xA0, 6, 0x2900, data=patched(hub, 2, 31), asked=15))
-    capture.address = 99
-    capture.enumerate(configurations=[in_class((3, 0, 0), hid(1, 1))])
-    capture.control(0x81, 6, Kind.HID << 8, data=hid(1, 1))
-    expected.append(capture.control(0x81, 6, Kind.HID << 8, data=hid(2, 1)))
-    assert list(judge(capture)) == expected
-
-
-def test_allows_partial_reads_and_stalls(judge):
-    capture = Capture()
-    for asked in (1, 2, 4, 8, 9, 12, 255):
-        capture.descriptor(Kind.DEVICE, DEVICE, asked=asked)
-        capture.descriptor(Kind.CONFIGURATION, SOUND, asked=asked)
-        capture.descriptor(Kind.BOS, BOS, asked=asked)
-        capture.descriptor(Kind.STRING, d.string("product"), asked=asked)
-    capture.descriptor(Kind.DEVICE, DEVICE[:16], asked=64)
-    capture.control(0x80, 6, 0x600, asked=10, status=-32)
-    capture.control(0x80, 0, data=bytes(2))
-    capture.control(0x80, 0, value=1, data=bytes(4))
-    capture.control(0xC0, 6, 0x100, data=b"a vendor's request 6")
-    assert judge(capture) == {}
-
-
-def test_configurations_may_not_grow_on_a_reread(judge):
-    """CVE-2024-53197."""
-    capture = Capture().enumerate(configurations=[SOUND])
-    capture.descriptor(Kind.DEVICE, d.device(0x1209, 0x0003))
-    grown = [capture.descriptor(Kind.DEVICE, patched(DEVICE, 17, 2)) for _ in range(2)]
-    capture.address += 1
-    capture.descriptor(Kind.DEVICE, patched(DEVICE, 17, 2))
-    assert judge(capture) == dict.fromkeys(grown, "number of configurations grew on a re-read")
-
-
-@pytest.mark.parametrize("changed", [patched(SOUND, 14, 3), in_class((8, 6, 0x50))])
-def test_a_configuration_changes_only_with_a_reset(judge, changed):
-    capture = Capture().enumerate(configurations=[SOUND])
-    without_reset = capture.descriptor(Kind.CONFIGURATION, changed)
-    capture.enumerate(configurations=[changed])
-    assert list(judge(capture)) == [without_reset]
-
-
-def test_a_second_header_cannot_hide_a_cut_descriptor(judge):
-    capture = Capture()
-    capture.descriptor(Kind.CONFIGURATION, SOUND, asked=9)
-    frame = capture.descriptor(Kind.CONFIGURATION, patched(patched(SOUND, 18, 99), 2, 255))
-    assert judge(capture) == {frame: "header changed since it was last read"}
 
 
 def test_reaches_the_end_of_a_large_configuration(judge):

@@ -12,7 +12,7 @@ from support.usb import INTERRUPT, Capture
 
 GET_REPORT = 1
 SHIFT = 0xE1
-AUDIO, MIDI = [(1, 1, 0), (1, 2, 0)], [(1, 1, 0), (1, 3, 0)]
+AUDIO = [(1, 1, 0), (1, 2, 0)]
 
 
 class Layout(NamedTuple):
