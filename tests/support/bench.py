@@ -158,6 +158,12 @@ class Bench:
     def transfer(self, *arguments, **options):
         return self.completion(self.start_transfer(*arguments, **options))
 
+    def delivers(self, gadget, data):
+        """Whether a write reaches the device."""
+        before = len(gadget.got(2))
+        self.transfer(gadget.node, "bulk", 2, data)
+        return gadget.got(2)[before:] == [data]
+
     def control(self, node, request_type, request, value=0, index=0, data=b""):
         setup = Setup(request_type, request, value, index, len(data)).pack()
         result = self.transfer(node, "control", 0, setup + data, interface=-1)
@@ -177,8 +183,8 @@ class Bench:
 
     def clean_up(self):
         self.run(
-            "test -d /sys/module/lbm_usb || modprobe lbm_usb && rm -rf /etc/lbm /run/lbm /var/lib/lbm"
-            " && exec lbm unload --all"
+            "test -d /sys/module/lbm_usb || modprobe lbm_usb && "
+            "rm -rf /etc/lbm /run/lbm /var/lib/lbm && exec lbm unload --all"
         )
         self.unplug_all()
         self.log()
