@@ -2,7 +2,7 @@
 
 sh        commands, which must succeed. After `sudo` they run in the guest
 console   commands after `$ `, each with lines that it must print; `...` stands for any text
-file=X    after the language: the reader saves the block as X
+file=X    after the language, or `# X` as its first line: the reader saves the block as X
 c         without a file: a filter or a module, which is built and loaded
 python    is left to the Python package's tests
 text      or no language: no example
@@ -49,7 +49,9 @@ def blocks(page):
     text = page.read_text()
     unfenced = re.search(r"\n\n(    |\t).*|.*```.*", FENCED.sub("", text))
     assert not unfenced, f"nothing would run this; fence it with its language: {unfenced[0]}"
-    return [Block(*each) for each in FENCED.findall(text)]
+    for language, file, body in FENCED.findall(text):
+        heading = re.match(r"# (\S+\.\w+)\n", body)
+        yield Block(language, heading[1] if heading and not language else file, body)
 
 
 def prints(output, lines):
@@ -91,7 +93,11 @@ class Reader:
         return Path(self.environment["PWD"])
 
     def follow(self, block):
-        if block.file:
+        if block.file.startswith("/etc/lbm/"):
+            self.bench.run(f"mkdir -p {Path(block.file).parent}")
+            self.bench.run(f"printf %s {shlex.quote(block.text)} >{block.file}")
+            self.type("sudo lbm apply --dry-run")
+        elif block.file:
             (self.folder / block.file).write_text(block.text)
         elif block.language in ("sh", "console"):
             for command, lines in block.commands():
