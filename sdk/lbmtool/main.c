@@ -115,7 +115,8 @@ static bool append_and_load(const char *name, const char *rule)
 	bool loaded;
 
 	make_folder_of(draft);
-	lock_folder(folder);
+	/* Not the folder itself, which `lbm load` locks. */
+	lock_folder(drafts);
 	if (!access(path, F_OK) || errno != ENOENT)
 		before = rules_read_text(path, &size);
 	write_text(draft, before ?: "", size, rule);

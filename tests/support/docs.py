@@ -21,14 +21,21 @@ from lbm_vm.usb import keyboard
 from support import BUILD, SOURCE, TREE
 from support.library import BPFTOOL
 from support.usb import INTERRUPT, Capture
+from support.usbguard import USBGUARD
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```\n", re.M | re.S)
-# Where a page means the reader's own kernel, that is the guest's.
-OWN_KERNEL = {
+# The guest stands for the reader's own machine. It has no systemd.
+OWN_MACHINE = {
     "-DLBM_KERNEL_ROOT=/ ": f"-DLBM_KERNEL_ROOT={BUILD}/deps/kernel ",
     "$(uname -r)": TREE.kernel_modules.name,
+    "systemctl stop usbguard": "! pidof usbguard-daemon",
 }
+USBGUARD_SETTINGS = f"""
+    cp -r {USBGUARD}/etc/usbguard /etc && mkdir -p /etc/usbguard/rules.d
+    echo 'allow id 1d6b:*' >/etc/usbguard/rules.conf
+    trap 'rm -r /etc/usbguard' EXIT
+"""
 
 
 class Block(NamedTuple):
@@ -108,7 +115,7 @@ class Reader:
             assert block.language in ("", "text", "python"), f"name a file for:\n{block.text}"
 
     def type(self, command, lines=()):
-        for theirs, ours in OWN_KERNEL.items():
+        for theirs, ours in OWN_MACHINE.items():
             command = command.replace(theirs, ours)
         program = command.split()[0]
         if program.startswith("ci/"):
@@ -139,6 +146,8 @@ class Reader:
         if re.search(r"insmod \S*/lbm\.ko", command):
             self.bench.run("rmmod $(ls /sys/module/lbm/holders) lbm")
         script = f"HOME={self.home} PATH=$PATH:{BPFTOOL.parent}; {command.removeprefix('sudo ')}"
+        if "/etc/usbguard" in command:
+            script = USBGUARD_SETTINGS + script
         return self.bench.run(script, check=False, folder=str(self.folder))
 
     def load(self, source):
