@@ -35,7 +35,7 @@ public:
 
 	std::optional<Value> get(const Key &key) const
 	{
-		auto *value = static_cast<const Value *>(lbm_test_map_lookup(map(), &key));
+		const Value *value = find(key);
 
 		return value ? std::optional(*value) : std::nullopt;
 	}
@@ -57,7 +57,7 @@ public:
 		std::vector<std::pair<Key, Value>> all;
 
 		for (Key key; !lbm_test_map_next_key(map(), all.empty() ? nullptr : &key, &key);)
-			all.emplace_back(key, get(key).value());
+			all.emplace_back(key, *find(key));
 		return all;
 	}
 
@@ -67,6 +67,11 @@ private:
 	lbm_test_map *map() const
 	{
 		return find_map(name, sizeof(Key), sizeof(Value));
+	}
+
+	const Value *find(const Key &key) const
+	{
+		return static_cast<const Value *>(lbm_test_map_lookup(map(), &key));
 	}
 };
 
