@@ -27,8 +27,8 @@ PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```\n", re.M | re.S)
 # The guest stands for the reader's own machine. It has no systemd.
 OWN_MACHINE = {
-    "-DLBM_KERNEL_ROOT=/ ": f"-DLBM_KERNEL_ROOT={BUILD}/deps/kernel ",
-    "$(uname -r)": TREE.kernel_modules.name,
+    "-DLBM_KERNEL_ROOT=/ ": f"-DLBM_KERNEL_ROOT={TREE.kernel_modules.parents[2]} ",
+    "$(uname -r)": TREE.release,
     "systemctl stop usbguard": "! pidof usbguard-daemon",
 }
 USBGUARD_SETTINGS = f"""
@@ -86,6 +86,7 @@ class Reader:
         self.home = home
         path = f"{BUILD}/bin:/usr/bin:/usr/sbin"
         self.environment = {"HOME": str(home), "PWD": str(home), "PATH": path}
+        self.environment["BUILT"] = str(TREE.for_kernel)  # for examples/native
         shutil.copytree(
             SOURCE, home, ignore=lambda at, _: [".git", "build"] if at == str(SOURCE) else []
         )
