@@ -12,7 +12,10 @@ from support.random_devices import random_policy
 
 NO_COMPILER = "LBM_CLANG=/nonexistent"
 RESET = 'open(my $f, "+<", $ARGV[0]); ioctl($f, 0x5514, 0) or die "USBDEVFS_RESET: $!"'
+# The agent is frozen first. It is init, and would end the guest on finding its link gone.
 SLEEP_AND_TELL = """
+$0 mount -t cgroup2 none /sys/fs/cgroup && cd /sys/fs/cgroup && $0 mkdir agent
+echo 1 >agent/cgroup.procs; echo 1 >agent/cgroup.freeze
 echo 7 >/proc/sys/kernel/printk; echo 0 >/sys/module/suspend/parameters/pm_test_delay
 echo devices >/sys/power/pm_test && echo freeze >/sys/power/state && $0 sleep 1
 for i in $1:1.0 $2:1.0; do d="$d $($0 basename $($0 readlink $i/driver || echo none))"; done

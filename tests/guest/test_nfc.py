@@ -47,7 +47,7 @@ def plug(bench):
     bench.wait_for("! ls /sys/class/nfc | grep .")
 
 
-def find_card(reader):
+def find_card(reader, uid=UID):
     """The kernel forgets a card that answers before it has noted that it is polling."""
     reader.poll()
     with contextlib.suppress(AssertionError):
@@ -55,7 +55,7 @@ def find_card(reader):
     if not reader.found():
         reader.stop_polling()
         reader.poll()
-    assert eventually(reader.found) == UID
+    assert eventually(reader.found) == uid
 
 
 def start(plug):
@@ -90,10 +90,10 @@ def test_wellformed_stops_a_packet_while_normal_traffic_flows(bench, plug):
         controller, reader = plug()
         controller.replies[Opcode.DISCOVER].insert(1, flawed)
         reader.power_up()
-        reader.poll()
-        assert eventually(reader.found) == (UID if filtered else b"flaw")
+        find_card(reader, UID if filtered else b"flaw")
     assert reader.exchange(bytes(range(100))) == bytes(range(100)) + DONE
-    assert dropped(bench, "nfc_wellformed") == 1
+    polls = [each for each in controller.received if each[:2] == command(Opcode.DISCOVER)[:2]]
+    assert dropped(bench, "nfc_wellformed") == len(polls)
 
 
 def test_the_papers_rule_keeps_long_commands_from_the_controller(bench, plug, scratch):
