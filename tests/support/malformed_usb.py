@@ -4,6 +4,7 @@ from lbm_vm.usb import descriptors as d
 from lbm_vm.usb.descriptors import Transfer, configuration, descriptor, endpoint, interface
 
 VENDOR = (0xFF, 0, 0)
+VENDOR_STREAM = (0xFF, 2, 0)
 BULK_IN = endpoint(0x81, Transfer.BULK)
 PLAIN = interface(0, VENDOR, BULK_IN)
 COMPANION = descriptor(0x30, bytes(4))
@@ -20,6 +21,12 @@ def shortened(one):
 
 def in_class(codes, *parts):
     return configuration(interface(0, codes, *parts))
+
+
+def camera(codes, *parts):
+    """Its header lists interface 1 as a stream."""
+    header = class_specific(1, 13, b11=1, b12=1)
+    return configuration(interface(0, (14, 1, 0), header), interface(1, codes, *parts))
 
 
 def class_specific(subtype, size, kind=0x24, **at):
@@ -96,6 +103,11 @@ CASES = {
         in_class((14, 2, 0), MJPEG, class_specific(7, 30, b25=1)),
         in_class((14, 2, 0), MJPEG, class_specific(0, 30, b25=1)),
         "undefined subtype",
+    ),
+    "CVE-2024-53104 in a vendor's class": (
+        camera(VENDOR_STREAM, MJPEG, class_specific(7, 30, b25=1)),
+        camera(VENDOR_STREAM, MJPEG, class_specific(0, 30, b25=1)),
+        "listed as a video stream",
     ),
     "CVE-2025-38103": (in_class((3, 0, 0), hid(2, 2)), in_class((3, 0, 0), hid(3, 1)), "HID"),
     "HID with no report": (in_class((3, 0, 0), hid(1, 1)), in_class((3, 0, 0), hid(0, 0)), "HID"),

@@ -21,12 +21,14 @@ struct earlier_read {
 struct walk {
 	__u64 digest;
 	__u64 interfaces[4]; /* a bit for each number */
+	__u64 streams; /* a bit for each number, modulo 64, that a video header lists */
+	__u64 bad_as_streams;
 	__u32 endpoints; /* of this setting, a bit for each address */
 	__u16 interface_count;
 	__u16 count;
 	bool in_interface;
 	__u8 endpoints_left;
-	__u8 class, subclass, protocol;
+	__u8 number, class, subclass, protocol;
 };
 
 struct memory {

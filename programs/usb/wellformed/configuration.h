@@ -114,6 +114,10 @@ static __noinline problem check_configuration(const struct __lbm_usb *ctx, struc
 	if (found || ctx->data_length < USB_DT_CONFIG_SIZE)
 		return found;
 
+	found = check_listed_streams(ctx, walk);
+	if (found)
+		return found;
+
 	*walk = (struct walk){};
 	lbm_usb_for_each_descriptor(ctx, d) {
 		found = check_link(ctx, &d, walk);

@@ -6,6 +6,8 @@
 
 #include "common.h"
 
+#define MAX_STREAMS 32 /* of interfaces that the kernel reads; a longer list counts as all */
+
 static __always_inline __u32 video_control_size(const struct __lbm_usb *ctx,
 						const struct lbm_usb_descriptor *d)
 {
@@ -66,6 +68,15 @@ static __always_inline __u32 video_streaming_size(const struct lbm_usb_descripto
 	}
 }
 
+static __always_inline problem check_stream(const struct lbm_usb_descriptor *d)
+{
+	REQUIRE(d->bLength >= video_streaming_size(d),
+		"video streaming descriptor is too short for its contents");
+	REQUIRE(d->bDescriptorSubtype != UVC_VS_UNDEFINED,
+		"video streaming descriptor has the undefined subtype");
+	return NULL;
+}
+
 static __always_inline problem check_video(const struct __lbm_usb *ctx,
 					   const struct lbm_usb_descriptor *d,
 					   const struct walk *walk)
@@ -75,11 +86,57 @@ static __always_inline problem check_video(const struct __lbm_usb *ctx,
 	if (walk->subclass == UVC_SC_VIDEOCONTROL)
 		REQUIRE(d->bLength >= video_control_size(ctx, d),
 			"video control descriptor is too short for its contents");
-	if (walk->subclass == UVC_SC_VIDEOSTREAMING) {
-		REQUIRE(d->bLength >= video_streaming_size(d),
-			"video streaming descriptor is too short for its contents");
-		REQUIRE(d->bDescriptorSubtype != UVC_VS_UNDEFINED,
-			"video streaming descriptor has the undefined subtype");
+	return walk->subclass == UVC_SC_VIDEOSTREAMING ? check_stream(d) : NULL;
+}
+
+/* With no branch in its loop, for the verifier's sake. */
+static __noinline void note_streams(const struct __lbm_usb *ctx, const struct lbm_usb_descriptor *d,
+				    struct walk *walk)
+{
+	__u64 count = d->bytes[11], present = count < MAX_STREAMS ? (1ULL << count) - 1 : ~0ULL;
+	__u8 numbers[MAX_STREAMS];
+
+	lbm_read(ctx, d->offset + 12, numbers, sizeof(numbers));
+	barrier_var(present);
+	for (int i = 0; i < MAX_STREAMS; i++)
+		walk->streams |= (present >> i & 1) << (numbers[i] % 64);
+	if (count > MAX_STREAMS)
+		walk->streams = ~0ULL;
+}
+
+static __noinline void note_for_streams(const struct __lbm_usb *ctx,
+					const struct lbm_usb_descriptor *d, struct walk *walk)
+{
+	if (d->bDescriptorType == USB_DT_INTERFACE) {
+		walk->number = d->bytes[2];
+		walk->class = d->bytes[5];
+		walk->subclass = d->bytes[6];
+	} else if (d->bDescriptorType != USB_DT_CS_INTERFACE) {
+		return;
+	} else if (walk->subclass == UVC_SC_VIDEOSTREAMING) {
+		if (check_stream(d))
+			walk->bad_as_streams |= 1ULL << (walk->number % 64);
+	} else if ((walk->class == USB_CLASS_VIDEO || walk->class == USB_CLASS_VENDOR_SPEC) &&
+		   walk->subclass == UVC_SC_VIDEOCONTROL &&
+		   d->bDescriptorSubtype == UVC_VC_HEADER && d->bLength >= 12 + d->bytes[11]) {
+		note_streams(ctx, d, walk);
 	}
+}
+
+/*
+ * uvcvideo takes any interface that a header lists for a stream, whatever class it
+ * claims. In the main walk, this would multiply the verifier's work.
+ */
+static __noinline problem check_listed_streams(const struct __lbm_usb *ctx, struct walk *walk)
+{
+	__u8 header[] = { USB_DT_CS_INTERFACE, UVC_VC_HEADER };
+
+	if (!lbm_find_payload(0, ctx->data_length, header, sizeof(header)))
+		return NULL;
+	*walk = (struct walk){};
+	lbm_usb_for_each_descriptor(ctx, d)
+		note_for_streams(ctx, &d, walk);
+	REQUIRE(!(walk->streams & walk->bad_as_streams),
+		"an interface that is listed as a video stream has a malformed descriptor");
 	return NULL;
 }
