@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "ahead.h"
+#include "script.h"
 
 static const char usage[] =
 	"usage: lbm replay [--json] [--kernel] [--changes] [-w OUT] [--set NAME=VALUE]...\n"
@@ -22,6 +23,7 @@ struct job {
 	bool json;
 	bool packets_only;
 	bool shows_changes;
+	const char *script; /* the descriptor of its socket, or NULL */
 	struct capture *capture;
 	struct ahead *ahead; /* or NULL */
 	struct frame frame;
@@ -98,6 +100,8 @@ static enum verdict judge_packet(struct packet *packet)
 		if (current->shows_changes)
 			report_change(current, packet);
 	}
+	if (current->script)
+		script_show(&current->frame, packet, verdict);
 	return verdict;
 }
 
@@ -133,6 +137,8 @@ static void read_frames(struct job *job)
 	capture_start = job->frame.time;
 	if (!job->packets_only)
 		replay_start(&job->replay);
+	if (job->script)
+		script_start(&job->replay);
 	for (; more; more = next_frame(job)) {
 		const struct subsystem *subsystem = subsystem_reading(job->frame.encapsulation);
 		enum verdict verdict;
@@ -148,7 +154,7 @@ static void read_frames(struct job *job)
 		job->judged += verdict == VERDICT_ALLOW || verdict == VERDICT_DROP;
 		job->incomplete += verdict == VERDICT_UNKNOWN;
 		job->dropped += verdict == VERDICT_DROP;
-		if (verdict == VERDICT_DROP)
+		if (verdict == VERDICT_DROP && !job->script)
 			report_drop(job);
 		replay_end_frame(&job->replay);
 	}
@@ -179,16 +185,21 @@ static _Noreturn void die_of_nothing(const struct job *job)
 	    job->path, encapsulation_name(job->encapsulation), readable_formats());
 }
 
+static json_t *json_totals(const struct job *job)
+{
+	return json_pack("{sI sI sI so* so*}", "packets", (json_int_t)job->judged, "dropped",
+			 (json_int_t)job->dropped, "skipped",
+			 (json_int_t)(job->frame.number - job->judged), "changed",
+			 job->changed ? json_integer((json_int_t)job->changed) : NULL, "truncated",
+			 capture_damage(job->capture) ? json_true() : NULL);
+}
+
 static void report_totals(const struct job *job)
 {
 	u64 skipped = job->frame.number - job->judged;
 
 	if (job->json)
-		print_json(json_pack(
-			"{sI sI sI so* so*}", "packets", (json_int_t)job->judged, "dropped",
-			(json_int_t)job->dropped, "skipped", (json_int_t)skipped, "changed",
-			job->changed ? json_integer((json_int_t)job->changed) : NULL, "truncated",
-			capture_damage(job->capture) ? json_true() : NULL));
+		print_json(json_totals(job));
 	else if (job->changed)
 		printf("%llu packets, %llu dropped, %llu changed, %llu skipped\n", job->judged,
 		       job->dropped, job->changed, skipped);
@@ -224,6 +235,8 @@ static int run(struct job *job, int copy_fd)
 			 capture_damage(job->capture));
 		status = EXIT_PARTIAL;
 	}
+	if (job->script)
+		script_end(json_totals(job));
 	capture_close(job->capture);
 	return finish_output(status);
 }
@@ -258,6 +271,7 @@ int main(int argc, char **argv)
 		{ "kernel", no_argument, NULL, 'k' },
 		{ "changes", no_argument, NULL, 'c' },
 		{ "packets", no_argument, NULL, 'p' },
+		{ "script", required_argument, NULL, 's' },
 		{ "write", required_argument, NULL, 'w' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
@@ -275,6 +289,8 @@ int main(int argc, char **argv)
 			job.shows_changes = true;
 		else if (option == 'p')
 			job.packets_only = true;
+		else if (option == 's')
+			job.script = optarg;
 		else if (option == 'w')
 			job.copy_path = optarg;
 		else
@@ -284,7 +300,11 @@ int main(int argc, char **argv)
 		die_of_usage(usage, "--packets takes a capture and nothing else");
 	if (!job.packets_only && argc - optind < (job.replay.arguments.expressions.count ? 1 : 2))
 		die_of_usage(usage, "name a capture and at least one filter");
+	if (job.script && (job.packets_only || job.replay.engine != &native_engine))
+		die_of_usage(usage, "--script goes with neither --packets nor --kernel");
 
+	if (job.script)
+		script_open((int)strtol(job.script, NULL, 10));
 	job.path = argv[optind++];
 	job.capture = capture_open(job.path);
 	if (job.replay.engine == &native_engine)
