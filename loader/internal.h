@@ -94,6 +94,8 @@ struct lbm_object {
 	struct bpf_object *bpf;
 	bool loaded; /* or tried, as libbpf allows one attempt */
 	bool verified;
+	int (*prepare)(void *data);
+	void *prepare_data;
 	__u32 flags; /* for its filters' labels */
 	__u8 digest[LBM_DIGEST_SIZE];
 	bool has_digest; /* until a parameter or table is set */

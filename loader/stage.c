@@ -82,6 +82,22 @@ static int load_programs(struct lbm_object *object, const struct lbm_usage *usag
 	return err ? lbm_explain_refusal(object, usages, -err) : 0;
 }
 
+void lbm_object_set_preparer(struct lbm_object *object, int (*prepare)(void *data), void *data)
+{
+	object->prepare = prepare;
+	object->prepare_data = data;
+}
+
+static int prepare_maps(const struct lbm_object *object)
+{
+	int err = object->prepare ? object->prepare(object->prepare_data) : 0;
+
+	if (err < 0)
+		return lbm_fail(-err, "%s: its maps were not prepared: %s", object->source,
+				strerror(-err));
+	return 0;
+}
+
 static uint64_t ms_since_boot(void)
 {
 	struct timespec now;
@@ -105,7 +121,7 @@ int lbm_stage(struct lbm_object *object, struct lbm_layouts *layouts,
 		err = lbm_running_layout(layouts, object->filters[i].subsystem, &layout) ?:
 			      lbm_usage_read(object, &object->filters[i], layout, &usages[i]);
 	}
-	err = err ?: load_programs(object, usages);
+	err = err ?: load_programs(object, usages) ?: prepare_maps(object);
 
 	for (size_t i = 0; !err && i < object->filter_count; i++) {
 		const struct lbm_filter_record *filter = &object->filters[i];

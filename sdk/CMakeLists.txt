@@ -33,6 +33,7 @@ target_link_options(lbm-replay PRIVATE
   -Wl,--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replay/exports.list)
 
 add_subdirectory(new)
+add_subdirectory(python)
 add_subdirectory(test)
 
 file(GLOB check_sources CONFIGURE_DEPENDS check/*.c)

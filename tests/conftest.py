@@ -25,6 +25,13 @@ def scratch_root():
     shutil.rmtree(root)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_compile_cache(scratch_root):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LBM_CACHE", str(scratch_root / "cache"))
+        yield
+
+
 @pytest.fixture
 def scratch(scratch_root):
     folder = Path(tempfile.mkdtemp(dir=scratch_root))

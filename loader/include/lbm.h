@@ -68,6 +68,12 @@ void lbm_object_set_audit(struct lbm_object *object, bool audit);
  */
 void lbm_object_set_transient(struct lbm_object *object, bool transient);
 
+/*
+ * Has loading call @prepare once the maps exist, to fill or pin them before any filter
+ * sees a packet. If it returns a negative errno, so does the load, and nothing changes.
+ */
+void lbm_object_set_preparer(struct lbm_object *object, int (*prepare)(void *data), void *data);
+
 /* An object loads once. This is another with the same settings, and maps of its own. */
 int lbm_object_copy(const struct lbm_object *object, struct lbm_object **copy);
 

@@ -113,8 +113,8 @@ struct cache *cache_open(void)
 	struct cache *cache = need(calloc(1, sizeof(*cache)));
 	char *here = get_current_dir_name(), *headers = own_path("include");
 
-	/* Files get their times from this clock. */
-	clock_gettime(CLOCK_REALTIME_COARSE, &cache->started);
+	/* A file that changes from now on may not be what clang has read. */
+	clock_gettime(CLOCK_REALTIME, &cache->started);
 	cache->key = need(open_memstream(&cache->key_bytes, &cache->key_size));
 	cache->folder = open_folder();
 	cache->usable = cache->folder >= 0 && here;

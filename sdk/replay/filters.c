@@ -9,6 +9,11 @@ extern const struct subsystem *const __start_subsystems[], *const __stop_subsyst
 
 u64 capture_start;
 
+const struct subsystem *subsystem_at(size_t index)
+{
+	return index < SUBSYSTEM_COUNT ? subsystems[index] : NULL;
+}
+
 const struct subsystem *subsystem_reading(int encapsulation)
 {
 	for (size_t i = 0; i < SUBSYSTEM_COUNT; i++)

@@ -116,6 +116,7 @@ struct engine {
 extern const struct engine native_engine, kernel_engine;
 
 /* filters.c */
+const struct subsystem *subsystem_at(size_t index); /* NULL past the last */
 const struct subsystem *subsystem_reading(int encapsulation);
 char *readable_formats(void);
 void subsystems_forget(void);

@@ -18,6 +18,7 @@ static struct script {
 	u64 seeks; /* the packet at which to pause, or 0 */
 	u64 flags;
 	bool has_news; /* of the current packet */
+	u32 needs[LBM_MAX_SUBSYSTEMS][2][LBM_MAX_KINDS];
 	struct slot slots[SCRIPT_SLOTS];
 } script;
 
@@ -126,6 +127,23 @@ static void take_requests(void)
 	}
 }
 
+/* What a filter would need that read every field, without the time and with it. */
+static void find_needs(const struct subsystem *subsystem, u32 needs[2][LBM_MAX_KINDS])
+{
+	g_autofree char *name = text_of("%s.time", subsystem->name);
+	struct lbm_fields layout = own_layout(subsystem->name);
+	const struct lbm_field *time = lbm_fields_find(&layout, name);
+	u8 reads[2][LBM_MAX_CONTEXT / 8];
+
+	memset(reads, 0xff, sizeof(reads));
+	if (time)
+		reads[false][time->offset / 8] = 0;
+	for (int timed = 0; timed < 2; timed++)
+		for (unsigned int kind = 0; kind < LBM_MAX_KINDS; kind++)
+			needs[timed][kind] = subsystem->needs(reads[timed], false, kind);
+	lbm_fields_free(&layout);
+}
+
 void script_open(int socket)
 {
 	static char buffer[64 << 10];
@@ -136,6 +154,8 @@ void script_open(int socket)
 		die("--script takes the descriptor of a socket: %s", strerror(errno));
 	setvbuf(script.out, buffer, _IOFBF, sizeof(buffer));
 	lbm_on_printk(tell_line, NULL);
+	for (size_t i = 0; subsystem_at(i); i++)
+		find_needs(subsystem_at(i), script.needs[i]);
 }
 
 void script_start(const struct replay *replay)
@@ -180,29 +200,13 @@ static size_t tell_context(const struct packet *packet)
 	return index;
 }
 
-/* What a filter would need that read every field. A capture may have no clock. */
 static u32 all_needs(const struct packet *packet, bool has_time)
 {
-	static const struct subsystem *subsystem;
-	static u32 needs[2][LBM_MAX_KINDS];
+	size_t index = 0;
 
-	if (subsystem != packet->subsystem) {
-		g_autofree char *name = text_of("%s.time", packet->subsystem->name);
-		struct lbm_fields layout = own_layout(packet->subsystem->name);
-		const struct lbm_field *time = lbm_fields_find(&layout, name);
-		u8 reads[LBM_MAX_CONTEXT / 8];
-
-		subsystem = packet->subsystem;
-		memset(reads, 0xff, sizeof(reads));
-		for (int timed = 1; timed >= 0; timed--) {
-			for (unsigned int kind = 0; kind < LBM_MAX_KINDS; kind++)
-				needs[timed][kind] = subsystem->needs(reads, false, kind);
-			if (time)
-				reads[time->offset / 8] = 0;
-		}
-		lbm_fields_free(&layout);
-	}
-	return needs[has_time][packet->kind];
+	while (subsystem_at(index) != packet->subsystem)
+		index++;
+	return script.needs[index][has_time][packet->kind];
 }
 
 static void put_packet(const struct frame *frame, struct packet *packet, enum verdict verdict)

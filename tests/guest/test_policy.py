@@ -10,7 +10,7 @@ from support.bench import eventually
 
 NO_WRITES = "LBM_FILTER(usb, %s, LBM_TX | LBM_USB_BULK) { return %s; }"
 REFUSED = "LBM_FILTER(usb, bad, LBM_ALL) { return ctx->data[ctx->actual_length % 64]; }"
-HOOKS = "mount -t tracefs t /sys/kernel/tracing; cat /sys/kernel/tracing/enabled_functions"
+HOOKS = "cat /sys/kernel/tracing/enabled_functions"
 
 
 def sends(bench, gadget, endpoint=2, **options):

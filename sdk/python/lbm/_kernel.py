@@ -27,13 +27,11 @@ _attached: list[Kernel] = []
 def _failure(code: int) -> LoadError:
     if code in (errno.ENODEV, errno.EPROTO):
         return ModuleError(last_error())
-    if log := lib.lbm_error_log():
-        error = VerifierError(last_error())
-        error.log = log.decode(errors="backslashreplace")
-        return error
-    if code == errno.EPERM:
-        return PrivilegeError(last_error())
-    return (VerifierError if code == errno.EACCES else LoadError)(last_error())
+    if code != errno.EACCES:
+        return LoadError(last_error())
+    error = VerifierError(last_error())
+    error.log = lib.lbm_error_log().decode(errors="backslashreplace")
+    return error
 
 
 def _wait(fds: list[int], seconds: float | None) -> None:

@@ -14,7 +14,7 @@ import os
 import socket
 import stat
 import struct
-import warnings
+import sys
 from collections.abc import Sequence
 
 from ._child import Child, Scratch
@@ -209,7 +209,7 @@ class Session(World):
         if self.totals.pop("truncated", False):
             raise ReplayError(messages)
         if messages:
-            warnings.warn(messages, RuntimeWarning, stacklevel=4)
+            print(f"lbm: {messages}", file=sys.stderr)
 
     def advance(self) -> Packet | None:
         """Up to the next packet if `showing`, or the next that has events or lines."""

@@ -13,7 +13,7 @@ from .tree import Tree
 
 BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay")
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
-PASSED_VARIABLES = ("HOME", "LANG", "LC_ALL", "TERM", "LBM_CLANG")
+PASSED_VARIABLES = ("HOME", "LANG", "LC_ALL", "TERM", "LBM_CLANG", "PYTHONPATH")
 
 
 def find_program(name: str, package: str) -> str:
