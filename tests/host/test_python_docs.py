@@ -34,7 +34,7 @@ def test_the_examples_and_the_tools(scratch):
     # Another user may be unable to reach the checkout.
     tree = scratch / "tree"
     unused = shutil.ignore_patterns("guest", "modules", "native", "liblbm-test*")
-    for part in ("bin", "include", "lib", "libexec", "share"):
+    for part in ("bin", "deps/libbpf", "include", "lib", "libexec", "share"):
         shutil.copytree(BUILD / part, tree / part, symlinks=True, ignore=unused)
     check_page(scratch, PYTHON, PYTHONPATH=str(tree / PACKAGE.relative_to(BUILD)))
 
