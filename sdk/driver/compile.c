@@ -180,7 +180,7 @@ static pid_t start_clang(const struct build *build, const char *const *flags, in
 	return child;
 }
 
-/* A filter's C: a file, or "-" and the text in @fd. */
+/* A filter's C: a file, or STANDARD_INPUT and the text in @fd. */
 struct input {
 	const char *name;
 	const char *argument;
@@ -257,11 +257,6 @@ static int build_filter(struct build *build, const struct input *input, const ch
 	write_opening_comment(about, path);
 	embed_about = text_of("-DLBM_ABOUT_FILE=\"" SCRATCH_FOLDER "/%d\"", about);
 	words_add_all(&build->flags, (const char *[]){ "-mcpu=v3", embed_about, NULL });
-	if (input->fd != STDIN_FILENO) {
-		lseek(input->fd, 0, SEEK_SET);
-		/* There is no file from which BTF could take the lines that a refusal shows. */
-		words_add(&build->flags, "-gembed-source");
-	}
 	if (!succeeds(start_bpf(build, input, source)))
 		die_of_build(build, input->name);
 	build_keep(build, &options->includes);
@@ -284,15 +279,16 @@ int compile_filter(const char *path, const struct compile_options *options)
 	return elf;
 }
 
-int compile_text(const char *name, const char *text, size_t size,
-		 const struct compile_options *options)
+/* By a path, since clang opens it again for the lines that a refusal shows. */
+int compile_text(const char *text, size_t size, const struct compile_options *options)
 {
 	struct build build = build_begin("text");
-	struct input input = { name, "-", scratch_copy(text, size) };
+	struct input input = { STANDARD_INPUT, STANDARD_INPUT, scratch_copy(text, size) };
 	char *path = scratch_path(input.fd);
 	int elf;
 
 	cache_add_source(build.cache, text, size);
+	words_add_all(&build.flags, (const char *[]){ "-iquote", ".", NULL });
 	elf = build_filter(&build, &input, path, options);
 	close(input.fd);
 	free(path);

@@ -25,8 +25,10 @@ struct compile_options {
 
 /* From a filter's C file to its ELF, which has the source inside. */
 int compile_filter(const char *path, const struct compile_options *options);
-int compile_text(const char *name, const char *text, size_t size,
-		 const struct compile_options *options);
+
+/* Likewise from C that messages call STANDARD_INPUT. Its own headers are in the current folder. */
+#define STANDARD_INPUT "/dev/stdin"
+int compile_text(const char *text, size_t size, const struct compile_options *options);
 
 struct ruleset;
 

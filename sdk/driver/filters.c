@@ -17,7 +17,6 @@
 #include "tool.h"
 
 #define MAX_SOURCE_SIZE (16 << 20)
-#define STANDARD_INPUT "<stdin>"
 
 static _Noreturn void die_of_refusal(const struct lbm_refusal *refusal)
 {
@@ -191,7 +190,7 @@ static int compile_standard_input(const struct filters *filters)
 	if (ferror(stdin))
 		die("cannot read " STANDARD_INPUT ": %s", strerror(errno));
 	check_source_size(STANDARD_INPUT, size);
-	elf = compile_text(STANDARD_INPUT, text, size, &filters->compile);
+	elf = compile_text(text, size, &filters->compile);
 	free(text);
 	return elf;
 }

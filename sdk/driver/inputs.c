@@ -83,7 +83,7 @@ struct words inputs_read(int depfile, const struct words *given)
 	while ((path = next_path(&rest))) {
 		bool system = is_system(path, own_headers);
 
-		if (name_in(SCRATCH_FOLDER, path))
+		if (name_in(SCRATCH_FOLDER, path) || !strcmp(path, STANDARD_INPUT))
 			continue;
 		add_once(&inputs, text_of("%c%s", system ? INPUT_SYSTEM : INPUT_OWN, path));
 		if (!system && strchr(path, '/'))

@@ -203,7 +203,7 @@ def test_errors_are_specific_and_name_the_cause(capture, scratch):
             call(*arguments, **options)
 
     method = "BPF_HASH(hits);\nLBM_FILTER(usb, f, LBM_ALL) { hits.increment(1); return 0; }"
-    fails(lbm.CompileError, r"(?s):2:.*write map_increment\(hits, key\)", LBM, text=method)
+    fails(lbm.CompileError, r"(?s)<text>:2:.*write map_increment\(hits, key\)", LBM, text=method)
     fails(lbm.CompileError, "usb.idVendor", LBM, rule="usb.idVendr == 1")
     fails(lbm.CompileError, "not '-O0'", LBM, text=PROGRAM, cflags=["-O0"])
     fails(lbm.CompileError, "seen", LBM, text="#if A == 2\n#error seen\n#endif", cflags=["-DA=2"])
@@ -230,7 +230,15 @@ def test_errors_are_specific_and_name_the_cause(capture, scratch):
     assert b["counts"][VENDOR] == 3 and len(b["blocked"]) == 2
 
     crashing = LBM(text="LBM_FILTER(usb, f, LBM_ALL) { return *(volatile int *)8; }")
-    fails(lbm.ReplayError, "<stdin>: filter f crashed on frame 1", list, crashing.replay(capture))
+    fails(lbm.ReplayError, "<text>: filter f crashed on frame 1", list, crashing.replay(capture))
+
+
+def test_text_finds_headers_here_and_sees_them_change(capture, monkeypatch):
+    monkeypatch.chdir(capture.parent)
+    text = '#include "why.h"\nLBM_FILTER(usb, f, LBM_ALL) { return lbm_drop(WHY); }'
+    for why in ("one", "two"):
+        capture.with_name("why.h").write_text(f'#define WHY "{why}"\n')
+        assert next(LBM(text=text).replay(capture)).reason == why
 
 
 def test_nothing_is_left_open(capture):

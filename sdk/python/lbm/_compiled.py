@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable, Mapping
 
 from ._child import Child, Scratch
-from ._library import check, last_error, lib
+from ._library import check, last_error, lib, name_text
 from ._world import Map
 from .errors import CompileError, ObjectError, ParameterError
 
@@ -42,7 +42,7 @@ def build(arguments: list[str], text: bytes = b"", path: str = "/dev/stdout") ->
             os.close(writer)
         try:
             elf = output.read()
-            failed, messages = child.wait(), child.messages()
+            failed, messages = child.wait(), name_text(child.messages())
         finally:
             child.close()
     if failed:

@@ -16,6 +16,8 @@ ROOT = os.path.join(_PACKAGE, "native")
 if not os.path.isdir(ROOT):
     ROOT = os.path.normpath(os.path.join(_PACKAGE, "../../../.."))
 
+TEXT = "<text>"
+
 BYTES, UNSIGNED, SIGNED, BOOL, CHAR, ARRAY, STRUCT, UNION = range(8)
 
 
@@ -117,8 +119,13 @@ for _name, (_result, *_arguments) in _FUNCTIONS.items():
     _function.restype, _function.argtypes = _result, _arguments
 
 
+def name_text(message: str) -> str:
+    """The compiler gets `text=` as its standard input."""
+    return message.replace("/dev/stdin", TEXT)
+
+
 def last_error() -> str:
-    return "\n".join(map(printable, lib.lbm_error().split(b"\n")))
+    return name_text(printable(lib.lbm_error()))
 
 
 def check(result: int, kind: type[Error]) -> int:

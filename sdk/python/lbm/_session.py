@@ -30,8 +30,8 @@ HEADER = struct.Struct("=IHHQ")
 HEADER_SIZE = HEADER.size
 
 # What starting again costs, in steps: so many, and one more for so many packets.
-STEPS_PER_START = 4096
-PACKETS_PER_STEP = 32
+STEPS_PER_START = 1024
+PACKETS_PER_STEP = 256
 
 
 class Process:

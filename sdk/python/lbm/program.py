@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 
 from ._compiled import Object, build, build_file, compiler_options, save, setting
 from ._kernel import Kernel
+from ._library import TEXT
 from ._world import Inbox, World
 from .errors import EndOfCapture, StateError
 from .replay import Replay
@@ -41,7 +42,7 @@ class LBM:
         # Replay builds rules itself, so that they judge even what they could not drop.
         self._rules: list[str] = []
         if text is not None:
-            self._name = "<stdin>"
+            self._name = TEXT
             self._elf = build([*options, "-"], text.encode() if isinstance(text, str) else text)
         elif src_file is not None:
             self._name = os.fsdecode(src_file)
