@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guest's kernel headers, as bcc needs them."""
 
-import subprocess
 from pathlib import Path
 
 from lbm_vm.tree import Tree
@@ -12,8 +11,8 @@ def bcc_headers(tree: Tree, scratch: Path) -> Path:
     generated = (tree.kernel_modules / "build").resolve()
     parts = [*generated.parent.glob("linux-headers-*-common"), generated]
     folder = scratch / "headers"
-    (folder / "arch").mkdir(parents=True)
-    for part in parts:
-        subprocess.run(["cp", "-rs", part / "include", folder], check=True)
-        subprocess.run(["cp", "-rs", part / "arch/x86", folder / "arch"], check=True)
+    for include in ("include", "arch/x86/include"):
+        (folder / include).mkdir(parents=True)
+        for path in (path for part in parts for path in (part / include).iterdir()):
+            (folder / include / path.name).symlink_to(path)
     return folder
