@@ -2,7 +2,7 @@
 
 import string
 
-from support import lbm, parse_replay
+from support import lbm, parse_replay, settings
 from support.bench import eventually
 from support.hid import (
     AUDIO,
@@ -25,6 +25,7 @@ INJECTION, MEDIA = "usb/keystroke-injection", "usb/media-keys-only"
 LETTERS = string.ascii_lowercase
 AN_HOUR = 3600 * 1000
 OTHER = "?"  # KeyLog's name for a button or a media key
+ASK_FOR_REPORTS = "open F, $ARGV[0] and ioctl F, 0x4805, 0 or die $!"
 CLICK = [b"\1\1\5\5", b"\1\0\5\5"]
 
 
@@ -38,10 +39,6 @@ def plug(bench, device):
 def drops(bench):
     (report,) = bench.filters().values()
     return report["dropped"]
-
-
-def settings(**values):
-    return [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
 
 
 def test_keystroke_injection(bench):
@@ -81,7 +78,7 @@ def test_keystroke_injection(bench):
     eventually(lambda: drops(bench) == 4)
     device.send(0x81, *COMBINED.typing("more"))
     eventually(lambda: drops(bench) == 8)
-    bench.load(INJECTION, *settings(settle_ms=AN_HOUR, exempt="0x12090005"))
+    bench.load(INJECTION, *settings(settle_ms=AN_HOUR, exempt="1209:0005"))
     device.send(0x82, *NKRO.typing("scanner"))
     eventually(lambda: keys.typed == "fscanner" and not keys.held)
 
@@ -93,6 +90,7 @@ def test_media_keys_only(bench):
     headset, keys = plug(bench, Hid(*layouts, others=AUDIO))
     keyboard, typist = plug(bench, Hid(BOOT, product=9))
     letters = LETTERS[: len(layouts)]
+    hiddev = bench.output(f"ls {bench.find(headset.name)}/*.{len(layouts) - 1}/usbmisc")
 
     def type_in_every_way():
         for number, layout in enumerate(layouts):
@@ -100,7 +98,7 @@ def test_media_keys_only(bench):
         headset.send(0x81, ENTER_CHANNEL, VOLUME_UP, NO_CONTROL, MUTE_MICROPHONE, NO_BUTTON)
         eventually(lambda: not any(headset.replies.values()))
         headset.asked_report = BOOT.down("1")
-        bench.run(["perl", "-e", "open F, '/dev/usb/hiddev0' and ioctl F, 0x4805, 0 or die $!"])
+        bench.run(["perl", "-e", ASK_FOR_REPORTS, f"/dev/usb/{hiddev}"])
 
     bench.load(MEDIA)
     type_in_every_way()
@@ -108,7 +106,7 @@ def test_media_keys_only(bench):
     eventually(lambda: drops(bench) == len(layouts) + 2 and typist.typed == "real")
     eventually(lambda: keys.typed == OTHER * 2)
 
-    bench.load(MEDIA, *settings(devices="0x12090009"))
+    bench.load(MEDIA, *settings(devices="1209:0009"))
     keyboard.send(0x81, *BOOT.typing("named"))
     eventually(lambda: drops(bench) == 5)
 
