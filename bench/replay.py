@@ -18,6 +18,12 @@ from lbm_vm.tree import Tree
 SOURCE = Path(__file__).resolve().parent.parent
 CAPTURE = SOURCE.parent / "shared/captures/usb/usbmon-power-meter-km003c-cdc-hid-enum.pcapng"
 PACKETS = 1_000_000
+SCRIPT = f"""
+import sys
+sys.path.insert(0, {str(SOURCE / "build/lib/lbm/python")!r})
+from lbm import LBM
+replay = LBM(rule=sys.argv[2]).replay(sys.argv[1])
+"""
 
 
 class Cost(NamedTuple):
@@ -85,17 +91,23 @@ def main() -> None:
         capture = Path(folder) / "capture"
         packets = repeat(options.capture.resolve(), options.packets, capture, options.format)
         print(f"{packets:,} packets, {capture.stat().st_size / 1e6:.0f} MB", flush=True)
-        replay, tshark = medians(
-            [
-                [Tree(SOURCE / "build").lbm, "replay", capture, "-e", options.rule],
-                ["tshark", "-r", capture, "-Y", options.display_filter],
-            ],
-            options.runs,
-        )
+        loop, finish = "sum(packet.data_length for packet in replay)", "replay.finish()"
+        replay: list[str | Path] = [Tree(SOURCE / "build").lbm, "replay", capture]
+        commands: dict[str, list[str | Path]] = {
+            "lbm replay": [*replay, "-e", options.rule],
+            "not cached": ["env", "LBM_CACHE=off", *replay, "-e", options.rule],
+            "Python": [sys.executable, "-c", SCRIPT + finish, capture, options.rule],
+            "with a loop": [sys.executable, "-c", SCRIPT + loop, capture, options.rule],
+            "tshark": ["tshark", "-r", capture, "-Y", options.display_filter],
+        }
+        os.environ["LBM_CACHE"] = f"{folder}/cache"
+        for name in ("lbm replay", "Python"):
+            measure(commands[name])
+        costs = dict(zip(commands, medians(list(commands.values()), options.runs), strict=True))
     print(f"{f'median of {options.runs}':12} seconds  processor  peak MiB")
-    for name, cost in (("lbm replay", replay), ("tshark", tshark)):
+    for name, cost in costs.items():
         print(f"{name:12} {cost.seconds:7.3f} {cost.processor_seconds:10.3f} {cost.megabytes:9.0f}")
-    print(f"{tshark.seconds / replay.seconds:.1f} times as fast")
+    print(f"{costs['tshark'].seconds / costs['lbm replay'].seconds:.1f} times as fast")
 
 
 if __name__ == "__main__":
