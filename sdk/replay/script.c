@@ -65,13 +65,13 @@ static void tell_line(const char *line, void *unused)
 static void answer_items(const struct map *map, const struct lbm_map_info *info)
 {
 	g_autoptr(GByteArray) items = g_byte_array_new();
-	g_autofree u8 *key = g_malloc(info->key_size), *zeros = g_malloc0(info->value_size);
+	g_autofree u8 *key = g_malloc_n(1, info->key_size);
 	bool is_array = g_str_has_suffix(info->type, "array");
 
 	for (long end = map_next_key(map, NULL, key); !end; end = map_next_key(map, key, key)) {
 		const u8 *value = map_lookup(map, key);
 
-		if (is_array && !memcmp(value, zeros, info->value_size))
+		if (is_array && !*value && !memcmp(value, value + 1, info->value_size - 1))
 			continue;
 		g_byte_array_append(items, key, info->key_size);
 		g_byte_array_append(items, value, info->value_size);
@@ -147,10 +147,9 @@ static void find_needs(const struct subsystem *subsystem, u32 needs[2][LBM_MAX_K
 void script_open(int socket)
 {
 	static char buffer[64 << 10];
+	int copy = dup(socket);
 
-	script.in = fdopen(socket, "r");
-	script.out = fdopen(dup(socket), "w");
-	if (!script.in || !script.out)
+	if (copy < 0 || !(script.in = fdopen(socket, "r")) || !(script.out = fdopen(copy, "w")))
 		die("--script takes the descriptor of a socket: %s", strerror(errno));
 	setvbuf(script.out, buffer, _IOFBF, sizeof(buffer));
 	lbm_on_printk(tell_line, NULL);
