@@ -68,7 +68,8 @@ function(lbm_add_filter name source)
   endif()
   file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/lib/lbm/packs/${subsystem})
   add_custom_command(OUTPUT ${elf}
-    COMMAND LBM::command build ${flags} ${source} -o ${elf}
+    COMMAND ${CMAKE_COMMAND} -E env LBM_CACHE=off
+      $<TARGET_FILE:LBM::command> build ${flags} ${source} -o ${elf}
     ${find_headers}
     DEPENDS LBM::command ${source} COMMENT "Building the pack ${name}" VERBATIM)
   add_custom_target(${target} ALL DEPENDS ${elf})
