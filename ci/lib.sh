@@ -15,6 +15,7 @@ build_packages=(
 test_packages=(
 	alsa-utils clang-format-19 clang-tidy-19 g++ git perl python3-venv sg3-utils shellcheck
 	sparse tshark
+	dbus-daemon libglib2.0-bin libnotify-bin python3-dbusmock python3-prometheus-client
 )
 
 say() { printf '==> %s\n' "$*" >&2; }

@@ -80,6 +80,8 @@ static int describe(struct lbm_snapshot *snapshot)
 			.packets = report->packets,
 			.dropped = report->dropped,
 			.uninspected = report->uninspected,
+			.lost = report->lost,
+			.unlogged = report->unlogged,
 		};
 	}
 	return 0;

@@ -4,6 +4,7 @@
 
 #include <net/bluetooth/bluetooth.h>
 #include <net/bluetooth/hci_core.h>
+#include <net/bluetooth/hci_mon.h>
 #include <net/bluetooth/l2cap.h>
 
 #include "lbm_dispatch.h"
@@ -52,6 +53,7 @@ void lbm_bt_peers_exit(void);
 /* hci.c */
 int lbm_bt_filter_hci_rx(void *packet);
 int lbm_bt_filter_hci_tx(void *packet);
+struct hci_conn *lbm_bt_conn_of(const struct lbm_bt_hci_packet *packet);
 int lbm_bt_hci_arm(void);
 void lbm_bt_hci_disarm(void);
 
@@ -60,6 +62,12 @@ int lbm_bt_filter_l2cap_rx(void *frame);
 int lbm_bt_filter_l2cap_tx(void *frame);
 int lbm_bt_l2cap_arm(void);
 void lbm_bt_l2cap_disarm(void);
+
+/* capture.c */
+#define LBM_BT_LINK_TYPE 254 /* as btmon records */
+
+void lbm_bt_describe(const struct lbm_sighting *sighting, struct lbm_summary *to);
+void lbm_bt_capture(const struct lbm_sighting *sighting, struct lbm_capture *capture);
 
 /* drop.c */
 int lbm_bt_drop_sent(struct hci_dev *hdev, struct sk_buff *skb);

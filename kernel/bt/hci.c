@@ -10,7 +10,7 @@ static __always_inline size_t kind(const void *pkt)
 }
 
 /* In the dispatch's read section, which the connection outlives. */
-static struct hci_conn *conn_of(const struct lbm_bt_hci_packet *packet)
+struct hci_conn *lbm_bt_conn_of(const struct lbm_bt_hci_packet *packet)
 {
 	u8 head[LBM_BT_HEAD_SIZE];
 	u16 handle;
@@ -25,14 +25,15 @@ static struct lbm_flow *get(const void *pkt, unsigned int dir)
 {
 	const struct lbm_bt_hci_packet *packet = pkt;
 
-	return lbm_bt_flow_get(packet->hdev, conn_of(packet), kind(packet), dir);
+	return lbm_bt_flow_get(packet->hdev, lbm_bt_conn_of(packet), kind(packet), dir);
 }
 
 static noinline bool fill_any(const struct lbm_bt_hci_packet *packet, struct lbm_flow *flow,
 			      u32 needs)
 {
 	lbm_bt_ctx(flow)->hci.type = hci_skb_pkt_type(packet->skb);
-	return lbm_bt_fill_skb(flow, packet->skb, needs & LBM_BT_NEED_CONN ? conn_of(packet) : NULL,
+	return lbm_bt_fill_skb(flow, packet->skb,
+			       needs & LBM_BT_NEED_CONN ? lbm_bt_conn_of(packet) : NULL,
 			       kind(packet), needs);
 }
 

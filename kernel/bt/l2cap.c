@@ -94,11 +94,18 @@ static noinline int filter_commands(struct lbm_bt_frame *frame, int (*filter)(vo
 	return verdict;
 }
 
+static noinline int drop_headless(struct lbm_bt_frame *frame)
+{
+	lbm_announce_drop(&lbm_bt_subsys, LBM_BT_KIND_DATA, frame->receiver ? LBM_RX : LBM_TX,
+			  frame, "its header cannot be read");
+	return lbm_verdict(&lbm_bt_subsys, LBM_UNINSPECTED);
+}
+
 static __always_inline int filter_frame(struct lbm_bt_frame *frame, int (*filter)(void *frame))
 {
 	/* The stack builds no such frame, but a filter must not be the first to find out. */
 	if (unlikely(skb_headlen(frame->skb) < LBM_BT_L2CAP_HEADER))
-		return lbm_verdict(&lbm_bt_subsys, LBM_UNINSPECTED);
+		return drop_headless(frame);
 	return unlikely(kind(frame) == LBM_BT_KIND_SIGNALLING) ? filter_commands(frame, filter) :
 								 filter(frame);
 }

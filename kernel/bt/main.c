@@ -48,6 +48,9 @@ struct lbm_subsys lbm_bt_subsys = {
 	.arm = arm,
 	.disarm = disarm,
 	.try_packet = lbm_bt_try,
+	.describe = lbm_bt_describe,
+	.capture = lbm_bt_capture,
+	.link_type = LBM_BT_LINK_TYPE,
 	.kfuncs = &bt_kfunc_ids,
 	LBM_OPS(bt),
 };

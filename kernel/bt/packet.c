@@ -130,6 +130,34 @@ bool lbm_bt_handle_of(unsigned int kind, const u8 *head, u32 length, u16 *handle
 	return at + 2 <= length;
 }
 
+static u32 event_header_size(const u8 *head)
+{
+	if (head[0] == EVENT_COMMAND_COMPLETE || head[0] == EVENT_COMMAND_STATUS)
+		return 6;
+	return head[0] == EVENT_LE_META ? 3 : 2;
+}
+
+u32 lbm_bt_header_size(unsigned int kind, const u8 *head)
+{
+	switch (kind) {
+	case LBM_BT_KIND_OTHER:
+		return 0;
+	case LBM_BT_KIND_COMMAND:
+		return max_t(u32, 3, handle_in_command(lbm_bt_le16(head)) + 2);
+	case LBM_BT_KIND_EVENT:
+		return max_t(u32, event_header_size(head), handle_in_event(head) + 2);
+	case LBM_BT_KIND_SCO:
+		return 3;
+	case LBM_BT_KIND_ATT:
+	case LBM_BT_KIND_SMP:
+		return LBM_BT_L2CAP_HEADER + 1;
+	case LBM_BT_KIND_DATA:
+		return LBM_BT_L2CAP_HEADER + (lbm_bt_le16(head + 2) == CONNECTIONLESS_CID ? 2 : 0);
+	default:
+		return 4;
+	}
+}
+
 u32 lbm_bt_next_command(u32 offset, u16 claimed, u32 length)
 {
 	u32 next = offset + LBM_BT_COMMAND_HEADER + claimed;
@@ -192,12 +220,9 @@ static void fill_l2cap_header(struct lbm_bt_l2cap *l2cap, struct lbm_run *run, u
 	l2cap->sig.cmd.len = lbm_bt_le16(command + 2);
 }
 
-bool lbm_bt_fill(struct __lbm_bt *ctx, struct lbm_run *run, unsigned int kind, u32 needs)
+static __always_inline void fill_headers(struct __lbm_bt *ctx, struct lbm_run *run,
+					 unsigned int kind, const u8 *head)
 {
-	u8 head[LBM_BT_HEAD_SIZE];
-	bool filled;
-
-	lbm_run_read(run, 0, head, sizeof(head));
 	if (lbm_bt_is_l2cap(kind)) {
 		lbm_bt_fill_l2cap_basics(ctx, head, run->length);
 		fill_l2cap_header(&ctx->l2cap, run, kind, head);
@@ -206,9 +231,30 @@ bool lbm_bt_fill(struct __lbm_bt *ctx, struct lbm_run *run, unsigned int kind, u
 		lbm_bt_fill_hci_basics(ctx, run->length);
 		fill_hci_header(&ctx->hci, kind, head);
 	}
-	if (needs & LBM_BT_NEED_DATA)
-		lbm_run_read(run, 0, ctx->data, sizeof(ctx->data));
-	filled = !run->turn.fault;
+}
+
+/* A capture that leaves out payloads still has the headers. */
+static bool fill_from_cut(struct __lbm_bt *ctx, struct lbm_run *run, unsigned int kind, u32 needs)
+{
+	u8 head[LBM_BT_HEAD_SIZE] = {};
+	bool filled;
+
+	run->turn.fault = LBM_FAULT_NONE;
+	lbm_run_read(run, 0, head, min_t(u32, sizeof(head), run->readable));
+	fill_headers(ctx, run, kind, head);
+	filled = !run->turn.fault && !(needs & LBM_BT_NEED_DATA) &&
+		 lbm_bt_header_size(kind, head) <= run->readable;
 	run->turn.fault = LBM_FAULT_NONE;
 	return filled;
+}
+
+bool lbm_bt_fill(struct __lbm_bt *ctx, struct lbm_run *run, unsigned int kind, u32 needs)
+{
+	u8 head[LBM_BT_HEAD_SIZE];
+
+	lbm_run_read(run, 0, head, sizeof(head));
+	fill_headers(ctx, run, kind, head);
+	if (needs & LBM_BT_NEED_DATA)
+		lbm_run_read(run, 0, ctx->data, sizeof(ctx->data));
+	return likely(!run->turn.fault) || fill_from_cut(ctx, run, kind, needs);
 }

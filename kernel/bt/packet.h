@@ -40,6 +40,9 @@ u32 lbm_bt_needs(const u8 *reads, bool pure, unsigned int kind);
 /* @head is the packet's first LBM_BT_HEAD_SIZE bytes, with zeros past its @length. */
 bool lbm_bt_handle_of(unsigned int kind, const u8 *head, u32 length, u16 *handle);
 
+/* How many of a packet's first bytes the header fields and the connection come from. */
+u32 lbm_bt_header_size(unsigned int kind, const u8 *head);
+
 /*
  * The offset of the signalling command after the one at @offset, which claims
  * @claimed bytes, in a frame of @length; or 0.

@@ -47,7 +47,7 @@ static void ask(struct lbm_flow *flow, const struct lbm_entry *entry,
 
 	guard(spinlock_irqsave)(&run->peer->lock);
 	__this_cpu_write(lbm_live_run, run);
-	for (; entry->function; entry++) {
+	for (; entry->filter; entry++) {
 		const char *reason;
 		bool objects;
 		u32 verdict;
@@ -74,23 +74,26 @@ static void ask(struct lbm_flow *flow, const struct lbm_entry *entry,
  * @subsys: whose it is
  * @flow: the caller's own, with its context filled. Its outcome is LBM_PASSED,
  *	or LBM_UNINSPECTED if the context cannot hold all that filters should know.
+ * @was_refused: so that to refuse it once more is no event
  * @rulings: gets what the filters said
  */
-bool lbm_may_bind(struct lbm_subsys *subsys, struct lbm_flow *flow, struct lbm_rulings *rulings)
+bool lbm_may_bind(struct lbm_subsys *subsys, struct lbm_flow *flow, bool was_refused,
+		  struct lbm_rulings *rulings)
 {
 	const struct lbm_list *list;
 	enum lbm_outcome outcome;
 
 	guard(rcu)();
 	list = lbm_policy_list(rcu_dereference(lbm_policy), subsys, 0, LBM_BIND);
-	if (list) {
-		if (flow->outcome == LBM_UNINSPECTED)
-			flow->outcome = lbm_uninspected(list);
-		this_cpu_inc(*list->packets);
-		ask(flow, list->entries, LBM_RULING_REFUSES, rulings);
-	}
-	outcome = lbm_take_outcome(flow);
-	return !list || lbm_verdict(subsys, outcome) == LBM_ALLOW;
+	if (!list)
+		return true;
+	if (flow->outcome == LBM_UNINSPECTED)
+		flow->outcome = lbm_uninspected(list);
+	this_cpu_inc(*list->packets);
+	ask(flow, list->entries, LBM_RULING_REFUSES, rulings);
+	outcome = lbm_flow_conclude(flow, was_refused && flow->outcome ? NULL : subsys, 0, LBM_BIND,
+				    flow->run.packet);
+	return lbm_verdict(subsys, outcome) == LBM_ALLOW;
 }
 EXPORT_SYMBOL_GPL(lbm_may_bind);
 

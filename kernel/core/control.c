@@ -175,6 +175,8 @@ static long control_ioctl(struct file *file, unsigned int command, unsigned long
 		return control_commit(file, (void __user *)arg);
 	if (command == LBM_IOC_CONFIRM)
 		return lbm_rollback_settle(arg);
+	if (command == LBM_IOC_MONITOR)
+		return lbm_monitor_open(arg);
 	return control_locked(file, command, arg);
 }
 

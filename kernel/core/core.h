@@ -5,6 +5,8 @@
 #include "lbm_dispatch.h"
 #include "lbm_native.h"
 
+#define LBM_RETRY_MS 100 /* when what cannot fail lacks memory */
+
 struct lbm_reason {
 	const char *text;
 	atomic64_t dropped;
@@ -26,6 +28,8 @@ struct lbm_filter {
 	atomic64_t dropped;
 	atomic64_t faults;
 	atomic64_t changed;
+	atomic64_t timed_runs;
+	atomic64_t nanoseconds; /* of those */
 	enum lbm_fault last_fault;
 	const char *last_reason;
 	struct lbm_reason reasons[LBM_MAX_REASONS];
@@ -68,6 +72,7 @@ struct lbm_filter *lbm_filter_create_native(const struct lbm_native *native,
 					    struct lbm_subsys *subsys,
 					    const struct lbm_filter_label *label);
 void lbm_filter_destroy(struct lbm_filter *filter);
+void lbm_flow_object(struct lbm_flow *flow, const struct lbm_objection *objection);
 
 struct lbm_entry lbm_native_entry(struct lbm_filter *filter, unsigned int dir);
 
@@ -79,6 +84,7 @@ struct lbm_policy *lbm_policy_empty(void);
 void lbm_policy_free(struct lbm_policy *policy);
 int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *commit,
 		      const struct file *file);
+int lbm_policy_relist(void);
 int lbm_policy_add(struct lbm_filter *filter);
 int lbm_policy_rewrite(lbm_filter_test keeps, const void *data, struct lbm_filter *const *more,
 		       unsigned int count);
@@ -102,7 +108,8 @@ int lbm_lock_policy(void);
 void lbm_stay_if_locked(void);
 void lbm_mode_report(struct lbm_query *query);
 
-int lbm_lists_build(struct lbm_policy *policy);
+struct lbm_entry lbm_filter_entry(struct lbm_filter *filter, unsigned int dir);
+int lbm_lists_build(struct lbm_policy *policy, bool live);
 void lbm_lists_retire(const struct lbm_policy *policy, bool was_live);
 u64 lbm_list_packets(const struct lbm_list *list);
 
@@ -112,6 +119,28 @@ int lbm_change_and_rebind(int (*change)(const void *data), const void *data);
 int lbm_take_census(struct lbm_parts_query *query);
 
 void lbm_state_prune(void);
+
+unsigned int lbm_watch_packet(const void *run, const struct bpf_insn *unused);
+struct lbm_entry lbm_timed_entry(struct lbm_filter *filter, unsigned int dir);
+void lbm_watch_count(const struct lbm_sighting *sighting);
+int lbm_watch_set(struct lbm_subsys *subsys, enum lbm_switch which, bool on);
+int lbm_watch_all_begin(void);
+void lbm_watch_all_end(void);
+void lbm_watch_newcomer(struct lbm_subsys *subsys);
+
+void lbm_event_report(const struct lbm_sighting *sighting, struct lbm_event_report *report);
+
+int lbm_monitor_open(unsigned long flags);
+void lbm_monitors_tell(const struct lbm_sighting *sighting);
+
+void lbm_log_event(const struct lbm_sighting *sighting);
+void lbm_log_add(struct lbm_subsys *subsys);
+void lbm_log_remove(struct lbm_subsys *subsys);
+
+int lbm_securityfs_init(void);
+void lbm_securityfs_exit(void);
+int lbm_securityfs_add(struct lbm_subsys *subsys);
+void lbm_securityfs_remove(struct lbm_subsys *subsys);
 
 int lbm_keys_init(void);
 void lbm_keys_exit(void);

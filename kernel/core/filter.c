@@ -109,6 +109,17 @@ bool lbm_run_is_pure(const struct lbm_run *run)
 	return lbm_run_filter(run)->label.flags & LBM_FILTER_PURE;
 }
 
+/* Past the limit, one that is enforced takes the last place. */
+void lbm_flow_object(struct lbm_flow *flow, const struct lbm_objection *objection)
+{
+	if (flow->objection_count < LBM_MAX_OBJECTIONS)
+		flow->objections[flow->objection_count++] = *objection;
+	else if (objection->enforced)
+		flow->objections[LBM_MAX_OBJECTIONS - 1] = *objection;
+	if (objection->enforced)
+		flow->outcome = LBM_DROPPED;
+}
+
 /* After a filter that dropped or used a helper. */
 void lbm_turn_end(struct lbm_flow *flow, u32 verdict)
 {
@@ -119,9 +130,8 @@ void lbm_turn_end(struct lbm_flow *flow, u32 verdict)
 	if (verdict == LBM_ALLOW && !turn.fault)
 		return;
 
-	flow->objected = true;
-	if (lbm_filter_enforces(filter))
-		flow->outcome = LBM_DROPPED;
+	lbm_flow_object(flow, &(struct lbm_objection){ filter, lbm_turn_reason(&turn), turn.fault,
+						       lbm_filter_enforces(filter) });
 	atomic64_inc(&filter->dropped);
 	if (turn.fault)
 		atomic64_inc(&filter->faults);
@@ -138,10 +148,9 @@ EXPORT_SYMBOL_GPL(lbm_turn_end);
 void lbm_flow_settle(struct lbm_flow *flow, const struct lbm_list *list, bool lasting)
 {
 	lbm_flow_forget(flow);
-	flow->objected = false;
 	if (list->entries->function)
 		lbm_run_filters(flow, list->entries);
-	if (!lasting || flow->objected)
+	if (!lasting || flow->objection_count)
 		return;
 	flow->settled = list->generation;
 	if (!list->per_packet->function)

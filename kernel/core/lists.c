@@ -7,6 +7,9 @@ u64 lbm_list_packets(const struct lbm_list *list)
 	u64 packets = 0;
 	int cpu;
 
+	/* A list with no filter is only there to be watched. */
+	if (!list->entries->filter && !list->per_packet->filter)
+		return 0;
 	for_each_possible_cpu(cpu)
 		packets += READ_ONCE(*per_cpu_ptr(list->packets, cpu));
 	return packets;
@@ -49,17 +52,17 @@ static bool filter_wants(const struct lbm_filter *filter, const struct lbm_subsy
 	return filter->subsys == subsys && lbm_wants(filter->label.wants, kind, dir);
 }
 
-static struct lbm_entry entry_of(struct lbm_filter *filter, unsigned int dir)
+struct lbm_entry lbm_filter_entry(struct lbm_filter *filter, unsigned int dir)
 {
 	if (filter->native)
 		return lbm_native_entry(filter, dir);
 	return (struct lbm_entry){ filter->prog->bpf_func, filter->prog->insnsi, filter };
 }
 
-/* Adds the per-packet filters, or the others, and returns the place after their empty entry. */
+/* Adds the per-packet filters, or the others, and returns the place after the last. */
 static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *entry,
 				     const struct lbm_policy *policy, unsigned int kind,
-				     unsigned int dir, bool per_packet)
+				     unsigned int dir, bool per_packet, bool timed)
 {
 	bool changes = false;
 
@@ -71,7 +74,7 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 		if (!filter_wants(filter, list->subsys, kind, dir) ||
 		    per_packet != !!(needs & ~LBM_NEED_FLOW))
 			continue;
-		*entry++ = entry_of(filter, dir);
+		*entry++ = timed ? lbm_timed_entry(filter, dir) : lbm_filter_entry(filter, dir);
 		list->needs |= per_packet ? needs : LBM_NEED_FLOW;
 		if (!(filter->label.flags & LBM_FILTER_AUDIT)) {
 			list->audits = false;
@@ -82,7 +85,7 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 	}
 	if (changes)
 		*entry++ = (struct lbm_entry){ lbm_changes_settle, (const void *)list->subsys };
-	return entry + 1;
+	return entry;
 }
 
 static int add_anonymous_flows(struct lbm_list *list, unsigned int kind, unsigned int dir)
@@ -98,26 +101,32 @@ static int add_anonymous_flows(struct lbm_list *list, unsigned int kind, unsigne
 }
 
 static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsigned int kind,
-		      unsigned int dir)
+		      unsigned int dir, bool live)
 {
-	struct lbm_entry *per_packet;
+	static u64 last_generation;
+	bool watched = live && subsys->watch.sees_all && dir != LBM_BIND;
+	bool timed = live && subsys->watch.switches[LBM_PROFILING];
+	struct lbm_entry *per_packet, *end;
 	unsigned int count = 0;
 	struct lbm_list *list;
 
 	for (unsigned int i = 0; i < policy->count; i++)
 		count += filter_wants(policy->filters[i], subsys, kind, dir);
-	if (!count)
+	if (!count && !watched)
 		return 0;
 
-	list = kvzalloc(struct_size(list, entries, count + 3), GFP_KERNEL);
+	list = kvzalloc(struct_size(list, entries, count + 4), GFP_KERNEL);
 	if (!list)
 		return -ENOMEM;
-	list->generation = policy->generation;
+	list->generation = ++last_generation;
 	list->subsys = subsys;
 	list->audits = true;
 	list->audits_packets = true;
-	per_packet = add_entries(list, list->entries, policy, kind, dir, false);
-	add_entries(list, per_packet, policy, kind, dir, true);
+	list->needs = count ? 0 : LBM_NEED_FLOW; /* not every subsystem has anonymous flows */
+	per_packet = add_entries(list, list->entries, policy, kind, dir, false, timed) + 1;
+	end = add_entries(list, per_packet, policy, kind, dir, true, timed);
+	if (watched)
+		end->function = lbm_watch_packet;
 	list->per_packet = per_packet;
 	list->packets = alloc_percpu(u64);
 	if (!list->packets ||
@@ -130,17 +139,17 @@ static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsi
 	return 0;
 }
 
-int lbm_lists_build(struct lbm_policy *policy)
+int lbm_lists_build(struct lbm_policy *policy, bool live)
 {
 	struct lbm_subsys *subsys;
 	int err = 0;
 
 	lbm_for_each_subsys(subsys) {
-		err = err ?: build_list(policy, subsys, 0, LBM_BIND);
+		err = err ?: build_list(policy, subsys, 0, LBM_BIND, live);
 		for (unsigned int kind = 0; !err && kind < LBM_MAX_KINDS && subsys->kinds[kind];
 		     kind++)
-			err = build_list(policy, subsys, kind, LBM_RX) ?:
-				      build_list(policy, subsys, kind, LBM_TX);
+			err = build_list(policy, subsys, kind, LBM_RX, live) ?:
+				      build_list(policy, subsys, kind, LBM_TX, live);
 	}
 	return err;
 }

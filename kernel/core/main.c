@@ -18,11 +18,16 @@ static int __init lbm_init(void)
 	err = lbm_keys_init();
 	if (err)
 		goto free_policy;
-	err = misc_register(&lbm_control_device);
+	err = lbm_securityfs_init();
 	if (err)
 		goto exit_keys;
+	err = misc_register(&lbm_control_device);
+	if (err)
+		goto exit_securityfs;
 	return 0;
 
+exit_securityfs:
+	lbm_securityfs_exit();
 exit_keys:
 	lbm_keys_exit();
 free_policy:
@@ -34,6 +39,7 @@ free_policy:
 static void __exit lbm_exit(void)
 {
 	misc_deregister(&lbm_control_device);
+	lbm_securityfs_exit();
 	lbm_rollback_exit();
 	lbm_keys_exit();
 	kvfree(rcu_access_pointer(lbm_policy));

@@ -5,8 +5,6 @@
 
 #include "core.h"
 
-#define RETRY_MS 100
-
 struct lbm_policy __rcu *lbm_policy;
 EXPORT_SYMBOL_GPL(lbm_policy);
 
@@ -104,7 +102,7 @@ static bool policy_uses(const struct lbm_policy *policy, const struct lbm_subsys
 	for (unsigned int i = 0; i < policy->count; i++)
 		if (policy->filters[i]->subsys == subsys)
 			return true;
-	return false;
+	return subsys->watch.sees_all;
 }
 
 static int arm_used(const struct lbm_policy *policy)
@@ -156,7 +154,7 @@ static int install(struct lbm_policy __rcu **slot, struct lbm_policy *policy, in
 	bool live = slot == &lbm_policy, disarmed;
 
 	if (!err)
-		err = lbm_lists_build(policy);
+		err = lbm_lists_build(policy, live);
 	if (!err && live)
 		err = arm_used(policy);
 	if (err) {
@@ -199,6 +197,24 @@ int lbm_policy_commit(struct lbm_policy __rcu **slot, const struct lbm_commit *c
 	return install(slot, policy, err);
 }
 
+static void hold_all(struct lbm_policy *policy, const struct lbm_policy *from)
+{
+	for (unsigned int i = 0; i < from->count; i++)
+		hold(policy, from->filters[i]);
+}
+
+/* Builds the live policy's lists again, after a change in who watches them. */
+int lbm_policy_relist(void)
+{
+	struct lbm_policy *old = lbm_live_policy();
+	struct lbm_policy *policy = policy_alloc(old->count, old->generation);
+
+	if (!policy)
+		return -ENOMEM;
+	hold_all(policy, old);
+	return install(&lbm_policy, policy, 0);
+}
+
 /* Adds a new filter to the live policy, or destroys it. */
 int lbm_policy_add(struct lbm_filter *filter)
 {
@@ -208,8 +224,7 @@ int lbm_policy_add(struct lbm_filter *filter)
 		lbm_filter_destroy(filter);
 		return -ENOMEM;
 	}
-	for (unsigned int i = 0; i < old->count; i++)
-		hold(policy, old->filters[i]);
+	hold_all(policy, old);
 	return install(&lbm_policy, policy, add_filter(policy, filter));
 }
 
@@ -241,5 +256,5 @@ struct lbm_policy *lbm_policy_copy_without(lbm_filter_test leaves_out)
 void lbm_policy_remove(lbm_filter_test keeps, const void *data)
 {
 	while (lbm_policy_rewrite(keeps, data, NULL, 0))
-		msleep(RETRY_MS);
+		msleep(LBM_RETRY_MS);
 }

@@ -29,6 +29,8 @@ static void report_subsys(const struct lbm_policy *policy, const struct lbm_subs
 		subsys->retired_packets + packets_wanted(policy, subsys, LBM_ALL | LBM_BIND);
 	report->dropped = atomic64_read(&subsys->dropped);
 	report->uninspected = atomic64_read(&subsys->uninspected);
+	report->lost = atomic64_read(&subsys->watch.lost);
+	report->unlogged = atomic64_read(&subsys->watch.unlogged);
 	report->armed = subsys->armed;
 	strscpy(report->name, subsys->name);
 	if (subsys->uncovered)

@@ -106,19 +106,27 @@ int lbm_subsys_register(struct lbm_subsys *subsys)
 		return -ENODATA;
 	}
 
+	err = lbm_securityfs_add(subsys);
+	if (err)
+		return err;
+
+	lbm_log_add(subsys);
 	subsys->index = slot;
 	subsys->lists_offset = sizeof(struct lbm_list *) * LBM_LISTS_PER_SUBSYS * slot;
 	__set_bit(slot, &slots_taken);
 	list_add_tail(&subsys->node, &lbm_subsystems);
+	lbm_watch_newcomer(subsys);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(lbm_subsys_register);
 
-/* Each filter holds its subsystem's module, so none is left by now. */
+/* Each filter or watcher holds its subsystem's module, so none is left by now. */
 void lbm_subsys_unregister(struct lbm_subsys *subsys)
 {
 	guard(mutex)(&lbm_lock);
 	lbm_stay_if_locked();
+	lbm_securityfs_remove(subsys);
+	lbm_log_remove(subsys);
 	__clear_bit(subsys->index, &slots_taken);
 	list_del(&subsys->node);
 }

@@ -19,8 +19,18 @@
 #error "LBM needs a kernel built with CONFIG_DYNAMIC_FTRACE_WITH_ARGS"
 #endif
 
+#ifndef CONFIG_SECURITYFS
+#error "LBM needs a kernel built with CONFIG_SECURITYFS"
+#endif
+
 #ifdef CONFIG_PREEMPT_RT
 #error "LBM runs filters under a spinning lock, which PREEMPT_RT does not have"
+#endif
+
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 617
+#define lbm_securityfs_remove_tree securityfs_recursive_remove
+#else
+#define lbm_securityfs_remove_tree securityfs_remove
 #endif
 
 /*

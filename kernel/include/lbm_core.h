@@ -9,6 +9,7 @@
 #include <linux/spinlock.h>
 
 #include "lbm_compat.h"
+#include "lbm_event.h"
 #include "lbm_run.h"
 
 /* For each kind in each direction, and one for binding. */
@@ -44,6 +45,10 @@ struct lbm_peer {
  * @rebind: asks lbm_may_bind() again of all that is attached, after a commit and
  *	with no lock held; NULL if the subsystem has no LBM_BIND
  * @take_census: with @rebind, calls lbm_census_add() for each device and part
+ * @describe: fills a zeroed summary of a packet or a binding
+ * @capture: records one for a monitor, with lbm_capture_frame(). Like @describe,
+ *	it runs in any context, perhaps under the peer's lock.
+ * @link_type: of those frames, as pcap numbers them
  * @kfuncs: the subsystem's own helpers, or NULL
  * @context_size: filled by LBM_OPS()
  * @ops: likewise
@@ -62,6 +67,9 @@ struct lbm_subsys {
 	void (*uncovered)(char *names, size_t size);
 	void (*rebind)(void);
 	int (*take_census)(struct lbm_census *census);
+	void (*describe)(const struct lbm_sighting *sighting, struct lbm_summary *to);
+	void (*capture)(const struct lbm_sighting *sighting, struct lbm_capture *capture);
+	u32 link_type;
 	struct btf_id_set8 *kfuncs;
 	size_t context_size;
 	struct bpf_struct_ops ops;
@@ -75,6 +83,7 @@ struct lbm_subsys {
 	u64 retired_packets;
 	atomic64_t dropped;
 	atomic64_t uninspected;
+	struct lbm_watch watch;
 };
 
 /* The struct_ops type that filters of subsystem @sub are written against. */
@@ -102,7 +111,8 @@ struct lbm_subsys {
 int lbm_subsys_register(struct lbm_subsys *subsys);
 void lbm_subsys_unregister(struct lbm_subsys *subsys);
 
-bool lbm_may_bind(struct lbm_subsys *subsys, struct lbm_flow *flow, struct lbm_rulings *rulings);
+bool lbm_may_bind(struct lbm_subsys *subsys, struct lbm_flow *flow, bool was_refused,
+		  struct lbm_rulings *rulings);
 void lbm_foresee(struct lbm_subsys *subsys, struct lbm_flow *flow, unsigned int kind,
 		 unsigned int dir, bool whole_packet, struct lbm_rulings *rulings);
 int lbm_census_add(struct lbm_census *census, const struct lbm_part_report *part);

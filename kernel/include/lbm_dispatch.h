@@ -11,8 +11,6 @@
 
 #include "lbm_core.h"
 
-struct lbm_filter;
-
 struct lbm_entry {
 	bpf_func_t function;
 	const struct bpf_insn *insns;
@@ -24,7 +22,7 @@ struct lbm_entry {
  * whole flow one verdict, an empty entry, the others, and an empty entry.
  */
 struct lbm_list {
-	u64 generation;
+	u64 generation; /* of lists: they can be built again for the same policy */
 	u64 __percpu *packets;
 	/* If no filter can tell flows apart, they share these, and need no lookup and no lock. */
 	struct lbm_flow __percpu *anonymous;
@@ -51,13 +49,23 @@ struct lbm_flow {
 	struct lbm_run run;
 	u64 passes; /* the generation that passes it with no program run */
 	u64 settled; /* the generation whose per-flow filters have allowed it */
-	enum lbm_outcome outcome; /* of the current packet, so far */
-	bool objected; /* a filter has, if only in audit, since the flow was last settled */
+
+	/* Of the current packet, so far. Most leave all of it zero, which takes one test. */
+	union {
+		struct {
+			u8 outcome; /* enum lbm_outcome */
+			u8 objection_count; /* in audit too */
+			bool watched;
+		};
+		u32 eventful;
+	};
+	void *pkt; /* only in an anonymous flow */
+	struct lbm_objection objections[LBM_MAX_OBJECTIONS];
 };
 
 /**
  * struct lbm_path - a subsystem's steps for a packet
- * @subsys: its owner
+ * @subsys: its owner; NULL for a trial's path, whose packets nobody is to hear of
  * @kind: the packet's kind
  * @find: the packet's flow, or NULL if it has none yet; @slot is its lbm_slot()
  * @create: makes that flow; NULL if there is no memory
@@ -80,6 +88,8 @@ DECLARE_PER_CPU(struct lbm_run *, lbm_live_run);
 
 void lbm_turn_end(struct lbm_flow *flow, u32 verdict);
 void lbm_flow_settle(struct lbm_flow *flow, const struct lbm_list *list, bool lasting);
+enum lbm_outcome lbm_flow_conclude(struct lbm_flow *flow, struct lbm_subsys *subsys,
+				   unsigned int kind, unsigned int dir, void *pkt);
 
 /* Call with the peer's lock held, when a per-flow field may have changed. */
 static inline void lbm_flow_forget(struct lbm_flow *flow)
@@ -118,6 +128,17 @@ static inline enum lbm_outcome lbm_uninspected(const struct lbm_list *list)
 	return list->audits || !READ_ONCE(lbm_enforcing) ? LBM_PASSED : LBM_UNINSPECTED;
 }
 
+/* The outcome of a packet for whose flow there was no memory. */
+static inline enum lbm_outcome lbm_without_flow(const struct lbm_list *list, unsigned int kind,
+						unsigned int dir, void *pkt)
+{
+	enum lbm_outcome outcome = lbm_uninspected(list);
+
+	if (outcome != LBM_PASSED)
+		lbm_announce_drop(list->subsys, kind, dir, pkt, "no memory to inspect it");
+	return outcome;
+}
+
 /* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */
 static __always_inline void lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
 {
@@ -146,12 +167,10 @@ static __always_inline void lbm_run_per_packet(const struct lbm_path *path,
 		flow->outcome = lbm_uninspected(list);
 }
 
-static __always_inline int lbm_take_outcome(struct lbm_flow *flow)
+static __always_inline int lbm_conclude(const struct lbm_path *path, struct lbm_flow *flow,
+					unsigned int dir, void *pkt)
 {
-	int outcome = flow->outcome;
-
-	flow->outcome = LBM_PASSED;
-	return outcome;
+	return lbm_flow_conclude(flow, path->subsys, path->subsys ? path->kind(pkt) : 0, dir, pkt);
 }
 
 /* Judges @pkt of @flow. Returns an enum lbm_outcome. */
@@ -169,7 +188,7 @@ static __always_inline int lbm_inspect(const struct lbm_path *path, const struct
 		lbm_flow_settle(flow, list, path->prepare(flow, dir));
 	if (list->per_packet->function)
 		lbm_run_per_packet(path, list, flow, dir, pkt);
-	outcome = lbm_take_outcome(flow);
+	outcome = unlikely(flow->eventful) ? lbm_conclude(path, flow, dir, pkt) : LBM_PASSED;
 	__this_cpu_write(lbm_live_run, interrupted);
 	spin_unlock_irqrestore(&flow->run.peer->lock, flags);
 	return outcome;
@@ -216,9 +235,10 @@ static __always_inline int lbm_filter_anonymous(const struct lbm_path *path, uns
 	/* An interrupt's packet now sees a live run, and keeps off this flow. */
 	__this_cpu_write(lbm_live_run, &flow->run);
 	barrier();
+	flow->pkt = pkt; /* cheaper than to keep it in a register */
 	lbm_run_per_packet(path, list, flow, dir, pkt);
-	if (unlikely(flow->outcome))
-		verdict = lbm_verdict(path->subsys, lbm_take_outcome(flow));
+	if (unlikely(flow->eventful))
+		verdict = lbm_verdict(path->subsys, lbm_conclude(path, flow, dir, flow->pkt));
 	barrier();
 	__this_cpu_write(lbm_live_run, NULL);
 	lbm_read_unlock();
@@ -232,7 +252,8 @@ static __always_inline int lbm_filter_in_flow(const struct lbm_path *path, unsig
 	int outcome;
 
 	flow = flow ?: path->create(pkt, dir);
-	outcome = flow ? lbm_inspect(path, list, flow, dir, pkt) : lbm_uninspected(list);
+	outcome = flow ? lbm_inspect(path, list, flow, dir, pkt) :
+			 lbm_without_flow(list, path->kind(pkt), dir, pkt);
 	lbm_read_unlock();
 	return lbm_verdict(path->subsys, outcome);
 }

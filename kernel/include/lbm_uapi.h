@@ -25,6 +25,12 @@
  * later queries and commits then address, and which sees no real traffic.
  * LBM_IOC_TRY shows it one packet in the subsystem's own format, and returns 0
  * or one of enum lbm_outcome. With LBM_CHANGED it writes the packet back.
+ *
+ * LBM_IOC_MONITOR takes LBM_MONITOR_* flags, and returns a descriptor that can be
+ * polled and never blocks. Each read of LBM_MAX_EVENT bytes or more gives whole
+ * struct lbm_event_report, of the live policy. LBM_IOC_LOST on that descriptor
+ * tells how many events found its buffer full. A monitor changes no verdict and
+ * no generation, so neither the lock nor a pending rollback stands in its way.
  */
 #ifndef LBM_UAPI_H
 #define LBM_UAPI_H
@@ -33,7 +39,7 @@
 #include <linux/errno.h>
 #include <linux/ioctl.h>
 
-#define LBM_UAPI_VERSION 3
+#define LBM_UAPI_VERSION 4
 
 #define LBM_MAX_FILTERS 1024
 #define LBM_MAX_SUBSYSTEMS 8
@@ -132,6 +138,8 @@ struct lbm_subsystem_report {
 	__u64 packets;
 	__u64 dropped;
 	__u64 uninspected; /* among the dropped */
+	__u64 lost; /* events that a monitor had no room for */
+	__u64 unlogged; /* events that the kernel log's rate limit kept out */
 	__u32 armed;
 	__u32 reserved;
 	char name[LBM_SUBSYSTEM_SIZE];
@@ -199,6 +207,55 @@ struct lbm_parts_query {
 	char subsystem[LBM_SUBSYSTEM_SIZE];
 };
 
+#define LBM_MONITOR_ALLOWED 1 /* packets that nothing objects to, too */
+#define LBM_MONITOR_PAYLOADS 2 /* whole frames, which may hold keystrokes, keys and files */
+
+#define LBM_MAX_OBJECTIONS 4
+#define LBM_MAX_FRAME (256 << 10)
+#define LBM_MAX_EVENT (LBM_MAX_FRAME + 4096)
+
+enum lbm_fate {
+	LBM_FATE_ALLOWED,
+	LBM_FATE_DROPPED,
+	LBM_FATE_AUDITED, /* passed, against objections that are not enforced */
+	LBM_FATE_MADE_UP, /* no packet, but a frame that a reader needs for the next ones */
+};
+
+/* A packet or a binding, in words. They hold none of its payload. */
+struct lbm_summary {
+	__u32 length; /* of the payload */
+	char device[28]; /* the kernel's name for it */
+	char id[24]; /* what it says it is, as a number */
+	char name[128]; /* and as text */
+	char detail[56];
+};
+
+struct lbm_objection_report {
+	__u32 enforced;
+	__u32 fault; /* enum lbm_fault */
+	char filter[LBM_NAME_SIZE]; /* empty if the objection is LBM's own */
+	char source[LBM_TEXT_SIZE];
+	char reason[LBM_TEXT_SIZE];
+};
+
+/* The frame follows the objections. */
+struct lbm_event_report {
+	__u32 size; /* up to the next event */
+	__u16 fate;
+	__u16 direction;
+	__u64 time; /* nanoseconds since the epoch */
+	__u32 link_type; /* of the frame, as pcap numbers them */
+	__u32 frame_size;
+	__u32 frame_length; /* if nothing were left out */
+	__u32 payload_at; /* in the frame */
+	char subsystem[LBM_SUBSYSTEM_SIZE];
+	char kind[LBM_SUBSYSTEM_SIZE]; /* empty for a binding */
+	struct lbm_summary summary;
+	__u32 objection_count;
+	__u32 reserved;
+	struct lbm_objection_report objections[];
+};
+
 #define LBM_IOC_MAGIC 0xbf
 #define LBM_IOC_VERSION _IO(LBM_IOC_MAGIC, 0)
 #define LBM_IOC_QUERY _IOWR(LBM_IOC_MAGIC, 1, struct lbm_query)
@@ -208,6 +265,8 @@ struct lbm_parts_query {
 #define LBM_IOC_PARTS _IOWR(LBM_IOC_MAGIC, 5, struct lbm_parts_query)
 #define LBM_IOC_CONFIRM _IO(LBM_IOC_MAGIC, 6)
 #define LBM_IOC_LOCK _IO(LBM_IOC_MAGIC, 7)
+#define LBM_IOC_MONITOR _IO(LBM_IOC_MAGIC, 16)
+#define LBM_IOC_LOST _IOR(LBM_IOC_MAGIC, 17, __u64)
 
 static inline _Bool lbm_wants_packets(__u32 wants)
 {

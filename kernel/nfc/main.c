@@ -25,22 +25,30 @@ static bool fill(struct lbm_flow *flow, void *packet, unsigned int dir, u32 need
 	return lbm_nfc_fill(&container_of(flow, struct nfc_flow, flow)->ctx, &flow->run, needs);
 }
 
-/* Under lbm_read_lock(). */
-static enum lbm_outcome inspect(const struct lbm_policy *policy, struct lbm_peer *peer,
-				struct lbm_nfc_packet *packet)
+static size_t kind(const void *packet)
 {
-	static const struct lbm_path path = { .prepare = prepare, .fill = fill };
+	return lbm_nfc_kind_of(&((const struct lbm_nfc_packet *)packet)->head);
+}
+
+static const struct lbm_path live = { &subsys, kind, .prepare = prepare, .fill = fill };
+static const struct lbm_path trial = { .prepare = prepare, .fill = fill };
+
+/* Under lbm_read_lock(). */
+static enum lbm_outcome inspect(const struct lbm_path *path, const struct lbm_policy *policy,
+				struct lbm_peer *peer, struct lbm_nfc_packet *packet)
+{
 	unsigned int dir = packet->head.direction;
 	const struct lbm_list *list;
 	struct nfc_flow nfc = {};
 
-	list = lbm_policy_list(policy, &subsys, lbm_nfc_kind_of(&packet->head), dir);
+	list = lbm_policy_list(policy, &subsys, kind(packet), dir);
 	if (!list)
 		return LBM_PASSED;
 	this_cpu_inc(*list->packets);
 	nfc.flow.run.ctx = &nfc.ctx;
 	nfc.flow.run.peer = peer;
-	return peer ? lbm_inspect(&path, list, &nfc.flow, dir, packet) : lbm_uninspected(list);
+	return peer ? lbm_inspect(path, list, &nfc.flow, dir, packet) :
+		      lbm_without_flow(list, kind(packet), dir, packet);
 }
 
 int lbm_nfc_filter_pkt(const struct nci_dev *ndev, struct lbm_nfc_packet *packet)
@@ -49,10 +57,11 @@ int lbm_nfc_filter_pkt(const struct nci_dev *ndev, struct lbm_nfc_packet *packet
 	enum lbm_outcome outcome;
 
 	packet->head.time = ktime_get_mono_fast_ns();
+	packet->controller = nfc_device_name(ndev->nfc_dev);
 	lbm_read_lock();
 	controller = lbm_nfc_controller_of(ndev);
-	outcome =
-		inspect(rcu_dereference(lbm_policy), controller ? &controller->peer : NULL, packet);
+	outcome = inspect(&live, rcu_dereference(lbm_policy), controller ? &controller->peer : NULL,
+			  packet);
 	lbm_read_unlock();
 	return lbm_verdict(&subsys, outcome);
 }
@@ -68,7 +77,7 @@ static int try_packet(const struct lbm_policy *policy, struct lbm_peer *peer, vo
 		return -EINVAL;
 	packet = (struct lbm_nfc_packet){ *head, data + sizeof(*head), size - sizeof(*head) };
 	lbm_read_lock();
-	outcome = inspect(policy, peer, &packet);
+	outcome = inspect(&trial, policy, peer, &packet);
 	lbm_read_unlock();
 	return outcome;
 }
@@ -81,6 +90,9 @@ static struct lbm_subsys subsys = {
 	.disarm = lbm_nfc_disarm,
 	.try_packet = try_packet,
 	.uncovered = lbm_nfc_uncovered,
+	.describe = lbm_nfc_describe,
+	.capture = lbm_nfc_capture,
+	.link_type = LBM_NFC_LINK_TYPE,
 	.kfuncs = &nfc_kfunc_ids,
 	LBM_OPS(nfc),
 };

@@ -20,6 +20,10 @@ static inline struct lbm_nfc_packet lbm_nfc_packet_of(const struct sk_buff *skb,
 	return packet;
 }
 
+/* capture.c */
+void lbm_nfc_describe(const struct lbm_sighting *sighting, struct lbm_summary *to);
+void lbm_nfc_capture(const struct lbm_sighting *sighting, struct lbm_capture *capture);
+
 /* controller.c */
 int lbm_nfc_controllers_init(void);
 void lbm_nfc_controllers_exit(void);

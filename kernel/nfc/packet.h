@@ -27,7 +27,17 @@ struct lbm_nfc_packet {
 	struct lbm_nfc_head head;
 	const u8 *payload;
 	u32 readable; /* bytes at @payload */
+	const char *controller; /* its name; NULL in a trial or in replay */
 };
+
+/*
+ * NCI has no link type, so a capture holds it as a PDU exported for Wireshark. The
+ * frame starts with these tags: the protocol's name, the direction, and their end.
+ */
+#define LBM_NFC_LINK_TYPE 252
+#define LBM_NFC_TAGS "\0\x0c\0\4nci\0\0\x23\0\4\0\0\0\0\0\0\0\0"
+#define LBM_NFC_TAGS_SIZE (sizeof(LBM_NFC_TAGS) - 1)
+#define LBM_NFC_TAGS_RECEIVED 15 /* this byte is 1 for LBM_RX */
 
 u32 lbm_nfc_needs(const u8 *reads, bool pure, unsigned int kind);
 void lbm_nfc_set_bytes(struct lbm_nfc_packet *packet, const u8 *bytes, u32 size);

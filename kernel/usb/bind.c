@@ -56,7 +56,8 @@ static bool judge(struct lbm_usb_device *device, int index)
 	lbm_usb_set_binding(&question->usb.ctx, lbm_usb_default_setting(device->interfaces[index]));
 	if (question->usb.ctx.interface_count > LBM_USB_MAX_SETTINGS)
 		question->usb.flow.outcome = LBM_UNINSPECTED;
-	allowed = lbm_may_bind(&lbm_usb_subsys, &question->usb.flow, *rulings);
+	allowed = lbm_may_bind(&lbm_usb_subsys, &question->usb.flow, device->refused & BIT(index),
+			       *rulings);
 	lbm_usb_question_free(question);
 	return allowed;
 }

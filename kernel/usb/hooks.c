@@ -105,8 +105,12 @@ static void on_submit(unsigned long ip, unsigned long parent_ip, struct ftrace_o
 	if (for_root_hub(urb))
 		return;
 	if (unlikely(atomic_read(&lbm_usb_refusals)) && lbm_usb_is_for_refused(urb)) {
+		lbm_announce_drop(&lbm_usb_subsys, lbm_usb_kind(urb), LBM_TX, urb,
+				  "a request to a refused interface");
 		lbm_hook_redirect(regs, lbm_usb_drop_submission);
-	} else if (unlikely(in_user_memory(urb)) && lbm_usb_wants_copy(urb)) {
+		return;
+	}
+	if (unlikely(in_user_memory(urb)) && lbm_usb_wants_copy(urb)) {
 		__module_get(THIS_MODULE);
 		lbm_hook_redirect(regs, lbm_usb_submit_mapped);
 		return;

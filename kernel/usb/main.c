@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "usb.h"
+#include "usbmon.h"
 
 LBM_DEFINE_OPS(usb);
 
@@ -36,6 +37,9 @@ struct lbm_subsys lbm_usb_subsys = {
 	.rebind = lbm_usb_rebind,
 	.take_census = lbm_usb_take_census,
 	.change = lbm_usb_change,
+	.describe = lbm_usb_describe,
+	.capture = lbm_usb_capture,
+	.link_type = LBM_USBMON_LINK_TYPE,
 	.kfuncs = &usb_kfunc_ids,
 	LBM_OPS(usb),
 };

@@ -227,7 +227,7 @@ u32 lbm_usb_readable(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int
 	return readable;
 }
 
-static bool copy_buffer(const struct urb *urb, u32 offset, void *to, u32 size)
+static __always_inline bool copy_buffer(const struct urb *urb, u32 offset, void *to, u32 size)
 {
 	if ((u64)offset + size > urb->transfer_buffer_length)
 		return false;
@@ -258,6 +258,13 @@ static bool copy_frames(const struct urb *urb, unsigned int dir, u32 offset, u8 
 		offset = 0;
 	}
 	return !size;
+}
+
+bool lbm_usb_copy_start(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir, void *to,
+			u32 size)
+{
+	return pipe == LBM_USB_PIPE_ISOCHRONOUS ? copy_frames(urb, dir, 0, to, size) :
+						  copy_buffer(urb, 0, to, size);
 }
 
 bool lbm_usb_copy(const struct lbm_run *run, u32 offset, void *to, u32 size)

@@ -63,6 +63,8 @@ bool lbm_usb_setup_names_endpoint(const u8 *setup, u8 *address);
 
 u32 lbm_usb_payload_length(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir);
 u32 lbm_usb_readable(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir, u32 captured);
+bool lbm_usb_copy_start(const struct urb *urb, enum lbm_usb_pipe pipe, unsigned int dir, void *to,
+			u32 size);
 bool lbm_usb_copy(const struct lbm_run *run, u32 offset, void *to, u32 size);
 bool lbm_usb_fill(struct __lbm_usb *ctx, struct lbm_run *run, u32 needs);
 

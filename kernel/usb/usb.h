@@ -102,6 +102,10 @@ void lbm_usb_bindings_free(struct lbm_usb_device *device);
 bool lbm_usb_is_for_refused(const struct urb *urb);
 void lbm_usb_note_lost_request(const struct urb *urb);
 
+/* capture.c */
+void lbm_usb_describe(const struct lbm_sighting *sighting, struct lbm_summary *to);
+void lbm_usb_capture(const struct lbm_sighting *sighting, struct lbm_capture *capture);
+
 /* census.c */
 int lbm_usb_take_census(struct lbm_census *census);
 

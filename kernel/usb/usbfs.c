@@ -26,10 +26,13 @@ int lbm_usb_submit_mapped(struct urb *urb, gfp_t flags)
 {
 	int err = -ENOMEM;
 
-	if (lbm_usb_use_copy(urb, flags))
+	if (lbm_usb_use_copy(urb, flags)) {
 		err = lbm_usb_submit_copy(urb, flags, usb_submit_urb);
-	else
+	} else {
+		lbm_announce_drop(&lbm_usb_subsys, lbm_usb_kind(urb), LBM_TX, urb,
+				  "no memory for a copy of its mapped buffer");
 		lbm_verdict(&lbm_usb_subsys, LBM_UNINSPECTED);
+	}
 	module_put(THIS_MODULE);
 	return err;
 }

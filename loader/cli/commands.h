@@ -19,8 +19,17 @@ int command_inspect(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_load(int argc, char **argv);
 int command_lock(int argc, char **argv);
+int command_monitor(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_unload(int argc, char **argv);
+
+/* Wireshark runs a link to this program with options of its own, and no command. */
+bool is_extcap_option(const char *word);
+int command_extcap(int argc, char **argv);
+
+/* `lbm status --prometheus`, and what it shares with the rest of that. */
+void print_prometheus(const struct lbm_snapshot *snapshot);
+json_t *list_words(const char *text);
 
 /* `lbm list --available`, and what `lbm inspect` shares with it. */
 int list_available(bool json);

@@ -59,10 +59,19 @@ static void print_filters(const json_t *rows)
 {
 	static const struct {
 		const char *key, *only_with;
-	} all[] = { { "name" }, { "subsystem" }, { "wants" }, { "packets" }, { "dropped" },
-		    { "changes", "changes" }, { "changed", "changes" }, { "audit", "audit" },
-		    { "transient", "transient" }, { "native", "native" }, { "source" },
-		    { "settings" }, { "last_reason" } };
+	} all[] = { { "name" },
+		    { "subsystem" },
+		    { "wants" },
+		    { "packets" },
+		    { "dropped" },
+		    { "changes", "changes" },
+		    { "changed", "changes" },
+		    { "audit", "audit" },
+		    { "transient", "transient" },
+		    { "native", "native" },
+		    { "source" },
+		    { "settings" },
+		    { "last_reason" } };
 	struct words columns = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)

@@ -19,6 +19,7 @@ static const struct command {
 	{ "lock", command_lock, "make the policy unchangeable until reboot" },
 	{ "list", command_list, "show the loaded filters and their counters, or the packs" },
 	{ "status", command_status, "show the subsystems and their counters" },
+	{ "monitor", command_monitor, "show or record drops as they happen" },
 	{ "devices", command_devices, "show the USB devices, and what may use them" },
 	{ "allow", command_allow, "let a USB device or interface be used" },
 	{ "block", command_block, "keep a USB device or interface from being used" },
@@ -73,6 +74,8 @@ int main(int argc, char **argv)
 		puts("lbm " LBM_VERSION);
 		return finish_output(EXIT_SUCCESS);
 	}
+	if (is_extcap_option(word))
+		return finish_output(command_extcap(argc, argv));
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(word, commands[i].name))
 			return run(&commands[i], argc - 1, argv + 1);

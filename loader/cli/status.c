@@ -6,9 +6,10 @@
 #include "commands.h"
 
 static const char usage[] =
-	"usage: lbm status [--json]\n\n"
+	"usage: lbm status [--json | --prometheus]\n\n"
 	"Shows each loaded subsystem, whether its hooks are armed, and the packets\n"
-	"that its filters judged and dropped since its module was loaded.\n";
+	"that its filters judged and dropped since its module was loaded.\n\n"
+	"  --prometheus  those and each filter's counters, for node_exporter's textfile collector\n";
 
 /* Of one subsystem, or with NULL of all. */
 static json_int_t count_filters(const struct lbm_snapshot *snapshot, const char *subsystem)
@@ -21,7 +22,7 @@ static json_int_t count_filters(const struct lbm_snapshot *snapshot, const char 
 	return count;
 }
 
-static json_t *list_words(const char *text)
+json_t *list_words(const char *text)
 {
 	char *copy = need(strdup(text)), *rest = copy, *word;
 	json_t *words = json_array();
@@ -47,12 +48,13 @@ static void warn_of_uncovered(const json_t *rows)
 static json_t *describe(const struct lbm_snapshot *snapshot,
 			const struct lbm_subsystem_status *subsystem)
 {
-	return json_pack("{so sb sI sI sI sI so}", "name", json_text(subsystem->name), "armed",
-			 subsystem->armed, "filters", count_filters(snapshot, subsystem->name),
-			 "packets", (json_int_t)subsystem->packets, "dropped",
-			 (json_int_t)subsystem->dropped, "uninspected",
-			 (json_int_t)subsystem->uninspected, "uncovered",
-			 list_words(subsystem->uncovered));
+	return json_pack("{so sb sI sI sI sI sI sI so}", "name", json_text(subsystem->name),
+			 "armed", subsystem->armed, "filters",
+			 count_filters(snapshot, subsystem->name), "packets",
+			 (json_int_t)subsystem->packets, "dropped", (json_int_t)subsystem->dropped,
+			 "uninspected", (json_int_t)subsystem->uninspected, "lost",
+			 (json_int_t)subsystem->lost, "unlogged", (json_int_t)subsystem->unlogged,
+			 "uncovered", list_words(subsystem->uncovered));
 }
 
 static void print_policy(const struct lbm_policy_status *policy)
@@ -67,12 +69,10 @@ static void print_policy(const struct lbm_policy_status *policy)
 	putchar('\n');
 }
 
-int command_status(int argc, char **argv)
+static void print_status(const struct lbm_snapshot *snapshot, bool json)
 {
 	static const char *const columns[] = { "name",	  "armed",	 "filters", "packets",
 					       "dropped", "uninspected", NULL };
-	bool json = wants_json(argc, argv, 0, usage);
-	struct lbm_snapshot *snapshot = take_snapshot();
 	const struct lbm_policy_status *policy = lbm_snapshot_policy(snapshot);
 	const struct lbm_subsystem_status *subsystem;
 	json_t *rows = need(json_array());
@@ -93,6 +93,21 @@ int command_status(int argc, char **argv)
 		puts("No subsystem is loaded; run `modprobe lbm_usb`.");
 	}
 	json_decref(rows);
+}
+
+int command_status(int argc, char **argv)
+{
+	bool prometheus = take_flag(&argc, argv, "--prometheus");
+	bool json = wants_json(argc, argv, 0, usage);
+	struct lbm_snapshot *snapshot;
+
+	if (json && prometheus)
+		die_of_usage(usage, "choose one of --json and --prometheus");
+	snapshot = take_snapshot();
+	if (prometheus)
+		print_prometheus(snapshot);
+	else
+		print_status(snapshot, json);
 	lbm_snapshot_free(snapshot);
 	return EXIT_SUCCESS;
 }

@@ -223,6 +223,8 @@ struct lbm_subsystem_status {
 	uint64_t packets; /* that some filter wanted */
 	uint64_t dropped;
 	uint64_t uninspected; /* drops of packets that could not be shown to the filters */
+	uint64_t lost; /* events that a monitor had no room for */
+	uint64_t unlogged; /* events that the kernel log's rate limit kept out */
 };
 
 int lbm_kernel_snapshot(struct lbm_kernel *kernel, struct lbm_snapshot **snapshot);
@@ -282,6 +284,61 @@ const void *lbm_parts_context(const struct lbm_parts *parts, size_t index);
 /* A field such as "usb.idVendor", as filters see it; NULL if the module has no such field. */
 const void *lbm_parts_field(const struct lbm_parts *parts, size_t index, const char *name,
 			    size_t *size);
+
+/* The live policy's drops and refusals, as they happen. Each monitor gets them all. */
+struct lbm_monitor;
+
+#define LBM_WITH_ALLOWED 1U /* every other packet too, even with no filter loaded */
+#define LBM_WITH_PAYLOADS 2U /* whole frames, which may hold keystrokes, keys and files */
+
+enum lbm_event_type {
+	LBM_EVENT_ALLOWED,
+	LBM_EVENT_DROPPED,
+	LBM_EVENT_AUDITED, /* it passed only because no objection was enforced */
+	/* Only a time, a subsystem and a frame that a capture needs, such as a descriptor. */
+	LBM_EVENT_MADE_UP,
+};
+
+struct lbm_event_objection {
+	const char *filter; /* "" if the objection is LBM's own */
+	const char *source;
+	const char *reason; /* of rules, the rule's name */
+	bool enforced;
+	bool fault; /* the filter could not finish */
+};
+
+struct lbm_event {
+	enum lbm_event_type type;
+	uint64_t time; /* nanoseconds since the epoch */
+	const char *subsystem;
+	const char *direction; /* "rx", "tx" or "bind" */
+	const char *kind; /* of a packet, such as "interrupt" */
+	const char *device; /* such as "1-2" or "hci0" */
+	const char *id; /* such as "413c:2107" or a Bluetooth address, or "" */
+	const char *name; /* any bytes that the device chose, or "" */
+	const char *detail; /* such as "endpoint 0x81" */
+	uint32_t length; /* of the payload */
+
+	uint32_t link_type; /* of the frame, as pcap numbers them */
+	const uint8_t *frame;
+	uint32_t frame_size;
+	uint32_t frame_length; /* if nothing were left out */
+	uint32_t payload_at;
+
+	const struct lbm_event_objection *objections; /* at most four */
+	size_t objection_count;
+};
+
+/* @flags are LBM_WITH_*. It outlives @kernel, and works under the lock too. */
+int lbm_monitor_open(struct lbm_kernel *kernel, unsigned int flags, struct lbm_monitor **monitor);
+void lbm_monitor_close(struct lbm_monitor *monitor);
+
+/* The event lasts until the next call. With -EAGAIN none is waiting: poll the descriptor. */
+int lbm_monitor_next(struct lbm_monitor *monitor, const struct lbm_event **event);
+int lbm_monitor_fd(const struct lbm_monitor *monitor);
+
+/* How many events so far came while its buffer in the kernel was full. */
+int lbm_monitor_lost(const struct lbm_monitor *monitor, uint64_t *lost);
 
 #ifdef __cplusplus
 }

@@ -11,6 +11,11 @@ DROP_REPORTS = "LBM_FILTER(usb, reports, LBM_RX | LBM_USB_INTERRUPT) { return LB
 DROP_HID = "LBM_FILTER(usb, hid, LBM_ALL) { return ctx->bInterfaceClass == USB_CLASS_HID; }"
 
 
+def complaints(bench):
+    """Of the drivers, as LBM logs its drops."""
+    return [line for line in bench.log().splitlines() if "usb" in line and "lbm: " not in line]
+
+
 def drops(bench, name):
     return bench.filters()[name]["dropped"]
 
@@ -55,7 +60,7 @@ def test_one_key_is_dropped_quietly(bench, elf, bus):
     type_on_qemu(bench, "b")
     eventually(lambda: "b" in keys.typed)
     assert keys.typed == "acb"
-    assert "usb" not in bench.log()
+    assert not complaints(bench)
 
 
 @pytest.mark.parametrize("text", [DROP_REPORTS, DROP_HID])
@@ -82,7 +87,7 @@ def test_a_keyboard_that_may_not_be_polled_hears_nothing_and_recovers(bench, elf
     device.send(KEYS, *keyboard.keystrokes("late"))
     eventually(lambda: drops(bench, "polls") >= 5)
     assert not [each for each in list(device.received) if each.endpoint == KEYS]
-    assert "usb" not in bench.log()
+    assert not complaints(bench)
 
     before, after = (float(n) for n in bench.output(RATE).split())
     assert after - before <= 25, "the driver spins"

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a captured frame to the packet that lbm_nfc would have seen. A capture is of one controller. */
+#include <wiretap/wtap.h>
+
 #include "nci.h"
 #include "nfc/packet.h"
 
@@ -9,7 +11,26 @@ static struct __lbm_nfc ctx;
 
 static bool reads(int encapsulation)
 {
-	return encapsulation == ENCAP_NCI;
+	return encapsulation == ENCAP_NCI || encapsulation == WTAP_ENCAP_WIRESHARK_UPPER_PDU;
+}
+
+/* Returns where the packet starts in the frame, or 0 if it holds another protocol. */
+static u32 read_record(const struct frame *frame, struct nci_record *record)
+{
+	u8 tags[] = LBM_NFC_TAGS;
+
+	if (frame->encapsulation == ENCAP_NCI) {
+		memcpy(record, frame->bytes, sizeof(*record));
+		return sizeof(*record);
+	}
+	if (frame->size < LBM_NFC_TAGS_SIZE)
+		return 0;
+	tags[LBM_NFC_TAGS_RECEIVED] = frame->bytes[LBM_NFC_TAGS_RECEIVED] & 1;
+	record->direction = tags[LBM_NFC_TAGS_RECEIVED] ? LBM_RX : LBM_TX;
+	record->length = MAX(frame->original_size, frame->size) - LBM_NFC_TAGS_SIZE;
+	if (frame->size - LBM_NFC_TAGS_SIZE < MIN(record->length, LBM_NFC_HEADER_SIZE))
+		return 0;
+	return memcmp(frame->bytes, tags, LBM_NFC_TAGS_SIZE) ? 0 : LBM_NFC_TAGS_SIZE;
 }
 
 static void decode(const struct frame *frame, packet_handler *handle)
@@ -18,12 +39,14 @@ static void decode(const struct frame *frame, packet_handler *handle)
 	struct packet packet = { &nfc_subsystem,
 				 .run = { .ctx = &ctx, .packet = &nci, .peer = &controller } };
 	struct nci_record record;
+	u32 start = read_record(frame, &record);
 
+	if (!start)
+		return;
 	if (!controller.number)
 		peer_start(&controller);
-	memcpy(&record, frame->bytes, sizeof(record));
 	nci = (struct lbm_nfc_packet){ { frame->time, record.length, record.direction } };
-	lbm_nfc_set_bytes(&nci, frame->bytes + sizeof(record), frame->size - sizeof(record));
+	lbm_nfc_set_bytes(&nci, frame->bytes + start, frame->size - start);
 	packet.kind = lbm_nfc_kind_of(&nci.head);
 	packet.dir = record.direction;
 	handle(&packet);
@@ -56,7 +79,8 @@ static json_t *describe(const struct packet *packet)
 
 REPLAY_SUBSYSTEM(nfc_subsystem) = {
 	.name = "nfc",
-	.formats = "NCI as `tx|rx HEX` lines or NxpNciX and NxpNciR log lines",
+	.formats =
+		"NCI from `lbm monitor`, or as `tx|rx HEX` lines or NxpNciX and NxpNciR log lines",
 	.context_size = sizeof(struct __lbm_nfc),
 	.reads = reads,
 	.decode = decode,

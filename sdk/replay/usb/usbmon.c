@@ -3,17 +3,10 @@
 #include <wiretap/wtap.h>
 
 #include "transfer.h"
-#include "usbmon.h"
+#include "usb/usbmon.h"
 
 #define SHORT_HEADER 48
 #define ROOT_HUB_ADDRESS 1
-
-struct frame_header {
-	s32 status;
-	u32 offset;
-	u32 length;
-	u32 padding;
-};
 
 static void decode_frames(const u8 *bytes, u32 count, struct transfer *transfer)
 {
@@ -21,7 +14,7 @@ static void decode_frames(const u8 *bytes, u32 count, struct transfer *transfer)
 
 	urb->number_of_packets = (int)count;
 	for (u32 i = 0; i < count; i++) {
-		struct frame_header frame;
+		struct usbmon_frame frame;
 
 		memcpy(&frame, bytes + i * sizeof(frame), sizeof(frame));
 		urb->iso_frame_desc[i] = (struct usb_iso_packet_descriptor){
@@ -68,11 +61,11 @@ bool decode_usbmon(const struct frame *frame, struct transfer *transfer)
 		/* usbmon keeps only a transfer's first 128 frames. */
 		if (header.frames > LBM_USB_MAX_TRIAL_FRAMES ||
 		    (long_header && header.frames != header.frames_captured) ||
-		    header.frames > (frame->size - used) / sizeof(struct frame_header))
+		    header.frames > (frame->size - used) / sizeof(struct usbmon_frame))
 			return false;
 		decode_frames(frame->bytes + used, header.frames, transfer);
 		urb->error_count = header.error_count;
-		used += header.frames * sizeof(struct frame_header);
+		used += header.frames * sizeof(struct usbmon_frame);
 	}
 	transfer_set_data(transfer, frame->bytes + used, header.no_data ? 0 : frame->size - used);
 	return true;

@@ -4,7 +4,7 @@
 
 #include "scan.h"
 #include "text.h"
-#include "usbmon.h"
+#include "usb/usbmon.h"
 
 #define FRAMES_SHOWN 5
 #define CLOCK_PERIOD 4096000000ULL /* microseconds */

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* usbmon's binary record, as Documentation/usb/usbmon.rst gives it. */
-#ifndef LBM_REPLAY_USBMON_H
-#define LBM_REPLAY_USBMON_H
+#ifndef LBM_USBMON_H
+#define LBM_USBMON_H
 
-#include "usb/packet.h"
+#include "packet.h"
 
-/* libwiretap has put these in our byte order. */
+#define LBM_USBMON_LINK_TYPE 220 /* with the long header */
+
+/* In the recorder's byte order, which libwiretap turns into the reader's. */
 struct usbmon_record {
 	u64 id;
 	char event;
@@ -32,6 +34,14 @@ struct usbmon_record {
 	s32 start_frame;
 	u32 flags;
 	u32 frames_captured;
+};
+
+/* One for each isochronous frame follows the record. */
+struct usbmon_frame {
+	s32 status;
+	u32 offset;
+	u32 length;
+	u32 padding;
 };
 
 #endif
