@@ -145,7 +145,7 @@ static void add_descriptors(struct lbm_capture *capture, const struct usb_device
 	const struct usb_device_descriptor *device = &udev->descriptor;
 
 	add_descriptor(capture, udev, USB_DT_DEVICE, 0, device, sizeof(*device));
-	for (unsigned int i = 0; i < min(device->bNumConfigurations, USB_MAXCONFIG); i++)
+	for (unsigned int i = 0; i < device->bNumConfigurations; i++)
 		add_descriptor(capture, udev, USB_DT_CONFIG, i, udev->rawdescriptors[i],
 			       le16_to_cpu(udev->config[i].desc.wTotalLength));
 	add_string(capture, udev, device->iProduct, udev->product);
@@ -233,7 +233,7 @@ static void add_urb(struct lbm_capture *capture, struct urb *urb, unsigned int d
 }
 
 /* Whether the monitor has yet to see the device's enumeration, and can no longer. */
-static bool needs_introduction(struct lbm_capture *capture, const struct usb_device *udev)
+static bool needs_introduction(struct lbm_capture *capture, struct usb_device *udev)
 {
 	bool enumerated = device_is_registered(&udev->dev);
 

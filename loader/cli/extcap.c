@@ -8,7 +8,7 @@
 
 #include "commands.h"
 
-static const char usage[] = "usage: ln -s \"$(command -v lbm)\" ~/.config/wireshark/extcap/lbm\n\n"
+static const char usage[] = "usage: ln -s \"$(command -v lbm)\" WIRESHARKS_EXTCAP_FOLDER/lbm\n\n"
 			    "Wireshark then has the interfaces lbm-drops and lbm-all.\n";
 
 static const char interfaces[] =

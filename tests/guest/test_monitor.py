@@ -98,7 +98,7 @@ def test_usb_drops_audits_and_their_captures(bench, monitor, elf, scratch):
     assert values["lbm_reason_dropped_total", "usb", "no_x", "enforce", 'an "x"'] == 3
     assert values["lbm_filter_dropped_total", "usb", "sizes_rules", "audit"] == 2
     assert values["lbm_dropped_total", "usb"] == bench.subsystem("usb")["dropped"]
-    assert (values["lbm_filters", "usb"], values["lbm_enforcing",]) == (2, 1)
+    assert (values["lbm_filters", "usb"], values[("lbm_enforcing",)]) == (2, 1)
 
 
 def test_a_refusal_is_one_event_and_the_devices_words_stay_text(bench, monitor, scratch):
@@ -122,7 +122,7 @@ def test_a_refusal_is_one_event_and_the_devices_words_stay_text(bench, monitor, 
     (line,) = as_text.stop().splitlines()
     assert line.isprintable() and line.endswith(": refused by usb_devices: no-keys")
     capture = as_json.capture(scratch)
-    assert len(reasons(capture, "-e", 'usb.serial == "K1" && usb.bInterfaceClass == 3')) == 1
+    assert len(reasons(capture, "-e", 'drop bind usb.serial == "K1"')) == 1
 
 
 def test_recording_all_with_no_filter(bench, monitor, scratch):
@@ -150,29 +150,41 @@ def test_recording_all_with_no_filter(bench, monitor, scratch):
     assert reasons(private, "usb/wellformed") == {}
 
 
-def test_a_flood_is_counted_where_it_is_lost(bench, monitor, elf):
-    gadget = bench.plug_gadget()
-    bench.load(elf(NO_X % "no_x"))
-    before, count = bench.subsystem("usb"), 45
-    stalled = monitor("--json", "--payloads", "--all")
-    stalled.signal("STOP")
-    bench.log()
-    send = f"{TREE.root}/tests/usbfs {gadget.node} 0 0 bulk 2 </run/block >/dev/null"
-    bench.run(f"yes x | head -c 262144 >/run/block; for i in $(seq {count}); do {send}; done")
-    lost = bench.subsystem("usb")["lost"] - before["lost"]
-    assert 0 < lost < count
-    stalled.signal("CONT")
-    events = stalled.events()
-    assert sum(each.get("lost", 0) for each in events) == lost
-    assert sum("verdict" in each for each in events) == count - lost
+def test_what_a_stalled_reader_misses_is_counted(bench, monitor, scratch):
+    def packets():
+        statistics = bench.output(["cat", f"{SECURITYFS}/usb/statistics"])
+        return sum(map(int, re.findall(r"packets=(\d+)", statistics)))
 
+    image = scratch / "disk.img"
+    image.write_bytes(bytes(12 << 20))
+    disk, before = bench.add_disk(image), bench.subsystem("usb")["lost"]
+    bench.guest.settle()
+    stalled = monitor("--json", "--all", "--payloads")
+    stalled.signal("STOP")
+    start, switch = packets(), f"{SECURITYFS}/usb/statistics"
+    bench.run(f"echo 1 >{switch}; dd if={disk} of=/dev/null bs=256k iflag=direct; echo 0 >{switch}")
+    stalled.signal("CONT")
+    (loss,) = stalled.events()
+    assert loss == {"lost": bench.subsystem("usb")["lost"] - before}
+    recorded = dissected(stalled.capture(scratch), "frame.comment").count([""])
+    assert recorded + loss["lost"] == packets() - start
+
+
+def test_a_flood_of_drops_is_not_one_of_the_log(bench, elf):
     def accounted():
-        log = bench.output("dmesg")
+        log = bench.output(["dmesg"])
         return log.count("lbm: dropped usb"), sum(map(int, re.findall(r"(\d+) more usb", log)))
 
-    eventually(lambda: sum(accounted()) >= count)
-    assert accounted()[0] < count
-    assert bench.subsystem("usb")["unlogged"] - before["unlogged"] == count - accounted()[0]
+    device = bench.plug(Keyboard("K1"))
+    bench.keys("Maker Keys")
+    bench.load(elf("LBM_FILTER(usb, keys, LBM_RX | LBM_USB_INTERRUPT) { return LBM_DROP; }"))
+    before = bench.subsystem("usb")["unlogged"]
+    bench.log()
+    device.type("a" * 30)
+    eventually(lambda: bench.filters()["keys"]["dropped"] == 60)
+    unlogged = bench.subsystem("usb")["unlogged"] - before
+    eventually(lambda: accounted()[1] >= unlogged)
+    assert accounted()[0] == 60 - unlogged < 60
 
 
 def test_bluetooth_keeps_its_keys(bench, monitor, controller, elf, scratch):
@@ -195,7 +207,7 @@ def test_bluetooth_keeps_its_keys(bench, monitor, controller, elf, scratch):
         ("signalling", "00:11:22:33:44:55", "channel 0x0001", "no_echo"),
         ("event", "", "event 0x18", "no_key"),
     ]
-    assert quiet.stop().count("\n") == whole.stop().count("\n") == 2
+    assert quiet.stop().count("dropped by") == whole.stop().count("dropped by") == 2
 
     captures = [each.capture(scratch) for each in (drops, quiet, whole)]
     assert [each.read_bytes().count(b"ECRET") for each in captures] == [0, 0, 5]
@@ -218,7 +230,7 @@ def test_nfc_keeps_its_cards_data(bench, monitor, elf, scratch):
     connection = Connection(bench.guest, controller)
     try:
         for payload in (b"tiny", SECRET):
-            connection.send(nfc_data(payload))
+            controller.outgoing.put(nfc_data(payload))
         eventually(lambda: bench.filters()["no_data"]["dropped"])
     finally:
         connection.close()
@@ -278,6 +290,18 @@ def test_securityfs(bench, monitor, elf):
     assert "needs root" in bench.refusal(*UNPRIVILEGED, "lbm", "monitor")
 
 
+def test_the_extcap_asks_for_root_and_ends_with_its_pipe(bench, scratch):
+    """A stand-in for pkexec tells what it was asked. As root there is no need of it."""
+    (scratch / "pkexec").write_text('#!/bin/sh\necho "$@"\n')
+    (scratch / "pkexec").chmod(0o755)
+    capture = "lbm --capture --extcap-interface lbm-all --payloads --fifo /run/fifo"
+    bench.run("rm -f /run/fifo; mkfifo -m 666 /run/fifo")
+    as_user = f"PATH={scratch}:$PATH setpriv --reuid 65534 {capture}"
+    asked = bench.output(f"{as_user} & cat /run/fifo")
+    assert asked == f"{TREE.lbm} monitor -w - --all --payloads"
+    assert bench.output(f"{capture} & od -An -N4 -tx4 /run/fifo; wait $!") == "0a0d0d0a"
+
+
 def test_a_file_outlives_its_subsystem(bench):
     script = f"modprobe lbm_nfc; exec <{SECURITYFS}/nfc/statistics; rmmod lbm_nfc; cat"
     assert "No such device" in bench.refusal("sh", "-c", script)
@@ -289,7 +313,7 @@ def test_tshark_captures_through_the_extcap(bench, elf):
     bench.load(elf(NO_X % "no_x"))
     folder = "/run/wireshark/extcap"
     bench.run(f"mkdir -p {folder} && ln -sf {TREE.lbm} {folder}/lbm")
-    options = "-i lbm-drops -o extcap.lbm_drops.payloads:true -c 13 -w /run/live.pcapng"
+    options = "-i lbm-drops -c 13 -w /run/live.pcapng"
     tshark = bench.guest.start(f"WIRESHARK_CONFIG_DIR=/run/wireshark exec tshark {options}")
     bench.wait_for("ls -l /proc/[0-9]*/fd 2>/dev/null | grep lbm-monitor", timeout=400)
     write(bench, gadget, SECRET)

@@ -7,6 +7,7 @@ import pytest
 
 from support import ALLOW_ALL, BUILD, SOURCE, run
 from support.bench import eventually
+from support.monitor import SECURITYFS, Monitor
 
 MARKED = b"CONFIDENTIAL"
 NO_X = "LBM_FILTER(usb, %s, LBM_TX | LBM_USB_BULK) { return ctx->data[0] == 'x'; }"
@@ -109,6 +110,15 @@ def test_it_comes_and_goes_under_traffic(bench, module, elf, alone):
     writer.kill()
 
 
+def test_securityfs_takes_a_module_out_of_the_policy(bench, module):
+    gadget = bench.plug_gadget()
+    bench.run(f"insmod {module}")
+    assert not bench.delivers(gadget, MARKED)
+    bench.run(f"echo marker >{SECURITYFS}/usb/rx/modules")
+    assert bench.delivers(gadget, MARKED)
+    bench.run("rmmod lbm_marker")
+
+
 def test_a_lock_holds_against_root(spent_bench, module, elf):
     bench = spent_bench
     gadget = bench.plug_gadget()
@@ -123,12 +133,17 @@ def test_a_lock_holds_against_root(spent_bench, module, elf):
         assert "locked until reboot" in bench.refusal("lbm", *command.split())
     for command in ("rmmod lbm_marker", "rmmod lbm_usb", "echo 0 >/proc/sys/kernel/ftrace_enabled"):
         assert bench.run(command, check=False).returncode
+    assert bench.output(f"cat {SECURITYFS}/usb/tx/modules") == "marker"
+    for text, name in (("0", "enable"), ("no_x", "usb/tx/filters"), ("marker", "usb/tx/modules")):
+        assert "Read-only" in bench.refusal("sh", "-c", f"/bin/echo {text} >{SECURITYFS}/{name}")
+    monitor = Monitor(bench, "--all", "--json")
     for name in ("lbm_marker", "lbm_usb"):
         bench.guest.start(["rmmod", "--force", name])
     bench.wait_for("test $(dmesg | grep -c 'will not get to remove') = 2")
     bench.run(f"echo 1 >{bench.find('G1')}:1.1/authorized")
 
     assert [bench.delivers(gadget, data) for data in (b"a", b"x", MARKED)] == [True, False, False]
+    assert [event["filter"] for event in monitor.events()] == ["no_x", "marker"]
     assert bench.output(f"cat {bench.find('G1')}:1.1/authorized") == "0"
     assert (bench.status()["locked"], bench.status()["generation"]) == (True, before)
     bench.log()

@@ -53,8 +53,9 @@ def test_no_new_devices_while_the_screen_is_locked(bench, scratch):
         f"LBM_SCREEN_LOCK_FILTER={scratch}/locked.o {EXAMPLES}/screen-lock/lbm-screen-lock watch"
     )
 
-    def set_locked(state):
-        bench.run(f"echo {state} >/run/locked; echo signal | PATH={scratch}:$PATH {watch}")
+    def set_locked(hint, kind="user"):
+        bench.write("/run/locked", f"Class={kind}\nLockedHint={hint}\n")
+        assert bench.run(f"echo signal | PATH={scratch}:$PATH {watch}").stderr == ""
 
     def drivers(serial):
         return bench.drivers(bench.port(serial))
@@ -76,6 +77,7 @@ def test_no_new_devices_while_the_screen_is_locked(bench, scratch):
     eventually(lambda: keys.typed == "password")
     eventually(lambda: bench.filters()["screen_locked"]["dropped"] == 3)
     set_locked("yes")
+    set_locked("no", "greeter")
     assert (drivers("NEW"), drivers("BAD0001")) == (["none"], ["none", "none"])
     assert bench.transfer(gadget.node, "bulk", 2, b"on").status == 0
     assert gadget.got(2) == [b"on"]

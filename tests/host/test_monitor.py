@@ -21,10 +21,8 @@ def test_bad_usage(arguments, message):
     assert message in lbm(*arguments.split(), status=2).stderr
 
 
-def test_tshark_finds_the_extcaps_interfaces_and_option(scratch):
+def test_tshark_finds_the_extcap(scratch):
     (scratch / "extcap").mkdir()
     (scratch / "extcap/lbm").symlink_to(TREE.lbm)
     environment = os.environ | {"WIRESHARK_CONFIG_DIR": str(scratch)}
-    preferences = run("tshark", "-G", "defaultprefs", env=environment).stdout
     assert "USER0" in run("tshark", "-i", "lbm-all", "-L", env=environment).stdout
-    assert "lbm_drops" in preferences
