@@ -95,8 +95,12 @@ static int add_anonymous_flows(struct lbm_list *list, unsigned int kind, unsigne
 	list->anonymous = __alloc_percpu(list->subsys->flow_size, __alignof__(struct lbm_flow));
 	if (!list->anonymous)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu)
-		list->subsys->init_flow(per_cpu_ptr(list->anonymous, cpu), kind, dir);
+	for_each_possible_cpu(cpu) {
+		struct lbm_flow *flow = per_cpu_ptr(list->anonymous, cpu);
+
+		list->subsys->init_flow(flow, kind, dir);
+		flow->list = list;
+	}
 	return 0;
 }
 

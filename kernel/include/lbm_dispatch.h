@@ -59,8 +59,11 @@ struct lbm_flow {
 		};
 		u32 eventful;
 	};
-	void *pkt; /* only in an anonymous flow */
 	struct lbm_objection objections[LBM_MAX_OBJECTIONS];
+
+	/* Of an anonymous flow, whose path then need not save registers for them. */
+	const struct lbm_list *list;
+	void *pkt;
 };
 
 /**
@@ -154,16 +157,22 @@ static __always_inline void lbm_run_filters(struct lbm_flow *flow, const struct 
 	} while ((++entry)->function);
 }
 
-/* With @flow to itself, and live. */
-static __always_inline void lbm_run_per_packet(const struct lbm_path *path,
+/* With @flow to itself, and live. False if its context cannot be filled. */
+static __always_inline bool lbm_run_per_packet(const struct lbm_path *path,
 					       const struct lbm_list *list, struct lbm_flow *flow,
 					       unsigned int dir, void *pkt)
 {
 	const struct lbm_entry *first = list->per_packet;
 
-	if (likely(path->fill(flow, pkt, dir, list->needs)))
-		lbm_run_filters(flow, first);
-	else if (!list->audits_packets)
+	if (unlikely(!path->fill(flow, pkt, dir, list->needs)))
+		return false;
+	lbm_run_filters(flow, first);
+	return true;
+}
+
+static __always_inline void lbm_flow_unfilled(struct lbm_flow *flow, const struct lbm_list *list)
+{
+	if (!list->audits_packets)
 		flow->outcome = lbm_uninspected(list);
 }
 
@@ -186,8 +195,8 @@ static __always_inline int lbm_inspect(const struct lbm_path *path, const struct
 	flow->run.packet = pkt;
 	if (unlikely(flow->settled != list->generation))
 		lbm_flow_settle(flow, list, path->prepare(flow, dir));
-	if (list->per_packet->function)
-		lbm_run_per_packet(path, list, flow, dir, pkt);
+	if (list->per_packet->function && !lbm_run_per_packet(path, list, flow, dir, pkt))
+		lbm_flow_unfilled(flow, list);
 	outcome = unlikely(flow->eventful) ? lbm_conclude(path, flow, dir, pkt) : LBM_PASSED;
 	__this_cpu_write(lbm_live_run, interrupted);
 	spin_unlock_irqrestore(&flow->run.peer->lock, flags);
@@ -235,8 +244,9 @@ static __always_inline int lbm_filter_anonymous(const struct lbm_path *path, uns
 	/* An interrupt's packet now sees a live run, and keeps off this flow. */
 	__this_cpu_write(lbm_live_run, &flow->run);
 	barrier();
-	flow->pkt = pkt; /* cheaper than to keep it in a register */
-	lbm_run_per_packet(path, list, flow, dir, pkt);
+	flow->pkt = pkt;
+	if (!lbm_run_per_packet(path, list, flow, dir, pkt))
+		lbm_flow_unfilled(flow, flow->list);
 	if (unlikely(flow->eventful))
 		verdict = lbm_verdict(path->subsys, lbm_conclude(path, flow, dir, flow->pkt));
 	barrier();

@@ -88,7 +88,8 @@ static struct files list_layers(const struct layers *layers)
 		free(path);
 	}
 	if (layers->is_path && !files.count)
-		die("%s is a folder with no %s file, so it is no device policy", layers->name, *layers->suffixes);
+		die("%s is a folder with no %s file, so it is no device policy", layers->name,
+		    *layers->suffixes);
 	if (files.count)
 		qsort(files.items, files.count, sizeof(*files.items), by_name);
 	return files;

@@ -172,7 +172,9 @@ def test_a_generated_policy_follows_devices_through_reset_sleep_and_another_dock
 
     # Sleep ends the guest's link to this process, and its files, so only its console can answer.
     shell = bench.output("cp $(command -v busybox) /run && echo /run/busybox")
-    bench.guest.start([shell, "sh", "-c", SLEEP_AND_TELL, shell, folder, f"{USB_DEVICES}/{stranger}"])
+    bench.guest.start(
+        [shell, "sh", "-c", SLEEP_AND_TELL, shell, folder, f"{USB_DEVICES}/{stranger}"]
+    )
     told = eventually(lambda: re.search(r"awake: (.*);", bench.guest.qemu.last_words()))
     assert told[1].split() == ["usbhid", "none"]
     assert "PM: suspend exit" in bench.guest.qemu.last_words()

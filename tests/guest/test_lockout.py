@@ -79,7 +79,9 @@ def test_a_bluetooth_keyboard(bench, controller):
     controller.connect()
     peer = PEER.to_bytes(6).hex(":")
     names = struct.pack("128s64s64s", b"Wireless", b"", peer.encode())
-    create = struct.pack("<I256sHH16x4096s", 11, names, len(REPORT_DESCRIPTOR), 5, REPORT_DESCRIPTOR)
+    create = struct.pack(
+        "<I256sHH16x4096s", 11, names, len(REPORT_DESCRIPTOR), 5, REPORT_DESCRIPTOR
+    )
     bench.run("modprobe -a uhid hid-generic")
     uhid = bench.guest.start(["dd", f"bs={len(create)}", "iflag=fullblock", "of=/dev/uhid"])
     uhid.write(create)
