@@ -70,11 +70,10 @@ static void write_line(struct seq_buf *line, const struct lbm_event_report *even
 static void print_lines(struct work_struct *work)
 {
 	struct lbm_watch *watch = container_of(work, struct lbm_watch, print);
+	struct llist_node *oldest = llist_reverse_order(llist_del_all(&watch->lines));
 	struct line *line, *next;
 
-	llist_for_each_entry_safe(line, next, llist_reverse_order(llist_del_all(&watch->lines)),
-				  node)
-	{
+	llist_for_each_entry_safe(line, next, oldest, node) {
 		struct seq_buf text;
 
 		seq_buf_init(&text, line->text, sizeof(line->text));

@@ -37,10 +37,10 @@ struct lbm_entry lbm_timed_entry(struct lbm_filter *filter, unsigned int dir)
 void lbm_watch_count(const struct lbm_sighting *sighting)
 {
 	struct lbm_subsys *subsys = sighting->subsys;
-	struct lbm_tally *tally;
 
 	if (READ_ONCE(subsys->watch.switches[LBM_STATISTICS]) && sighting->dir != LBM_BIND) {
 		struct lbm_summary summary = {};
+		struct lbm_tally *tally;
 
 		subsys->describe(sighting, &summary);
 		tally = &subsys->watch.tallies[sighting->kind][sighting->dir == LBM_TX];

@@ -19,7 +19,8 @@ SECRET = b"xSECRET-0123456!"
 NO_X = """LBM_FILTER(usb, %s, LBM_USB_BULK) {
     return ctx->data[0] == 'x' ? lbm_drop("an \\"x\\"") : LBM_ALLOW; }"""
 PARSE_METRICS = """import json, sys, prometheus_client.parser as parser
-print(json.dumps([each for f in parser.text_fd_to_metric_families(sys.stdin) for each in f.samples]))
+families = parser.text_fd_to_metric_families(sys.stdin)
+print(json.dumps([each for family in families for each in family.samples]))
 """
 UNPRIVILEGED = ["setpriv", "--bounding-set=-sys_admin"]
 
@@ -148,6 +149,31 @@ def test_recording_all_with_no_filter(bench, monitor, scratch):
     assert not any(row[0] or row[1] for row in dissected(private, *fields))
     assert len(reasons(private, "-e", "usb.idProduct == 4 && usb.data_length == 8")) == 2
     assert reasons(private, "usb/wellformed") == {}
+
+
+def test_isochronous_frames_come_without_the_bytes_between_them(bench, monitor, elf, scratch):
+    gadget = bench.plug_gadget()
+    no_x = elf("LBM_FILTER(usb, no_x, LBM_USB_ISOCHRONOUS) { return ctx->data[3] == 'x'; }")
+    bench.load(no_x)
+    whole = monitor("--json", "--payloads")
+    gadget.send(0x83, b"ab", b"cx")
+    bench.transfer(gadget.node, "iso", 0x83, b"." * 32, interface=1, setting=1)
+    assert picked(whole.events(), "payload", "length") == [(b"abcx".hex(), 4)]
+    capture = whole.capture(scratch)
+    assert dissected(capture, "usb.iso.data")[-1] == [f"{b'ab'.hex()},{b'cx'.hex()}"]
+    assert len(reasons(capture, no_x)) == 1
+
+
+@pytest.mark.parametrize("bench", ["bouncing"], indirect=True)
+def test_a_reply_is_recorded_after_its_bounce(bench, monitor, scratch):
+    image = scratch / "disk.img"
+    image.write_bytes((bytes(1 << 19) + SECRET).ljust(1 << 20, b"\0"))
+    disk = bench.add_disk(image)
+    whole = monitor("--all", "--payloads")
+    read = f"dd if={disk} bs=512 skip=1024 count=1 iflag=direct | head -c {len(SECRET)}"
+    assert bench.output(read) == SECRET.decode()
+    whole.stop()
+    assert SECRET in whole.capture(scratch).read_bytes()
 
 
 def test_what_a_stalled_reader_misses_is_counted(bench, monitor, scratch):
