@@ -78,7 +78,7 @@ static struct lbm_entry *add_entries(struct lbm_list *list, struct lbm_entry *en
 		list->needs |= per_packet ? needs : LBM_NEED_FLOW;
 		if (!(filter->label.flags & LBM_FILTER_AUDIT)) {
 			list->audits = false;
-			list->audits_packets &= !per_packet;
+			list->enforced_needs |= needs & ~LBM_NEED_FLOW;
 		}
 		changes |= (filter->label.wants & LBM_CHANGES) &&
 			   !(filter->label.flags & LBM_FILTER_PURE);
@@ -125,7 +125,6 @@ static int build_list(struct lbm_policy *policy, struct lbm_subsys *subsys, unsi
 	list->generation = ++last_generation;
 	list->subsys = subsys;
 	list->audits = true;
-	list->audits_packets = true;
 	list->needs = count ? 0 : LBM_NEED_FLOW; /* not every subsystem has anonymous flows */
 	per_packet = add_entries(list, list->entries, policy, kind, dir, false, timed) + 1;
 	end = add_entries(list, per_packet, policy, kind, dir, true, timed);

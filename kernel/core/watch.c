@@ -10,10 +10,13 @@
 
 static unsigned int recorders; /* monitors of every packet */
 
-/* Ends a list, in the shape of a program. */
+/* Ends a list, in the shape of a program. Its step makes the packet's path look at the flow. */
 unsigned int lbm_watch_packet(const void *run, const struct bpf_insn *unused)
 {
-	container_of(run, struct lbm_flow, run)->watched = true;
+	struct lbm_flow *flow = container_of(run, struct lbm_flow, run);
+
+	flow->watched = true;
+	flow->run.turn.steps = 1;
 	return LBM_ALLOW;
 }
 

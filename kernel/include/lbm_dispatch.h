@@ -29,7 +29,7 @@ struct lbm_list {
 	struct lbm_subsys *subsys;
 	u32 needs;
 	bool audits; /* only: none of its filters may cause a drop */
-	bool audits_packets; /* likewise, of those from @per_packet */
+	u32 enforced_needs; /* of those that may */
 	const struct lbm_entry *per_packet; /* the first that must see each packet */
 	struct lbm_entry entries[];
 };
@@ -47,6 +47,7 @@ struct lbm_policy {
  */
 struct lbm_flow {
 	struct lbm_run run;
+	const struct lbm_list *list; /* while it is judged; so that no register need hold that */
 	u64 passes; /* the generation that passes it with no program run */
 	u64 settled; /* the generation whose per-flow filters have allowed it */
 
@@ -60,10 +61,7 @@ struct lbm_flow {
 		u32 eventful;
 	};
 	struct lbm_objection objections[LBM_MAX_OBJECTIONS];
-
-	/* Of an anonymous flow, whose path then need not save registers for them. */
-	const struct lbm_list *list;
-	void *pkt;
+	void *pkt; /* of an anonymous flow, for the same reason as @list */
 };
 
 /**
@@ -142,38 +140,44 @@ static inline enum lbm_outcome lbm_without_flow(const struct lbm_list *list, uns
 	return outcome;
 }
 
-/* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */
-static __always_inline void lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
+/* False if the filter's turn was more than a plain allowance. */
+static __always_inline bool lbm_run_filter_at(struct lbm_flow *flow, const struct lbm_entry *entry)
 {
 	struct lbm_run *run = &flow->run;
+	u32 verdict;
 
-	do {
-		u32 verdict;
-
-		run->running = entry;
-		verdict = entry->function(run, entry->insns);
-		if (unlikely(verdict | run->turn.steps))
-			lbm_turn_end(flow, verdict);
-	} while ((++entry)->function);
+	run->running = entry;
+	verdict = entry->function(run, entry->insns);
+	if (likely(!(verdict | run->turn.steps)))
+		return true;
+	lbm_turn_end(flow, verdict);
+	return false;
 }
 
-/* With @flow to itself, and live. False if its context cannot be filled. */
+/* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */
+static __always_inline bool lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
+{
+	/* Two loops, so that no register need hold the result: whether all turns were plain. */
+	while (lbm_run_filter_at(flow, entry))
+		if (!(++entry)->function)
+			return true;
+	while ((++entry)->function)
+		lbm_run_filter_at(flow, entry);
+	return false;
+}
+
+/* With @flow to itself, and live. True only if the packet was not eventful. */
 static __always_inline bool lbm_run_per_packet(const struct lbm_path *path,
 					       const struct lbm_list *list, struct lbm_flow *flow,
 					       unsigned int dir, void *pkt)
 {
 	const struct lbm_entry *first = list->per_packet;
 
-	if (unlikely(!path->fill(flow, pkt, dir, list->needs)))
-		return false;
-	lbm_run_filters(flow, first);
-	return true;
-}
-
-static __always_inline void lbm_flow_unfilled(struct lbm_flow *flow, const struct lbm_list *list)
-{
-	if (!list->audits_packets)
-		flow->outcome = lbm_uninspected(list);
+	if (likely(path->fill(flow, pkt, dir, list->needs)))
+		return lbm_run_filters(flow, first);
+	if (flow->list->enforced_needs)
+		flow->outcome = lbm_uninspected(flow->list);
+	return false;
 }
 
 static __always_inline int lbm_conclude(const struct lbm_path *path, struct lbm_flow *flow,
@@ -195,8 +199,8 @@ static __always_inline int lbm_inspect(const struct lbm_path *path, const struct
 	flow->run.packet = pkt;
 	if (unlikely(flow->settled != list->generation))
 		lbm_flow_settle(flow, list, path->prepare(flow, dir));
-	if (list->per_packet->function && !lbm_run_per_packet(path, list, flow, dir, pkt))
-		lbm_flow_unfilled(flow, list);
+	if (list->per_packet->function)
+		lbm_run_per_packet(path, list, flow, dir, pkt);
 	outcome = unlikely(flow->eventful) ? lbm_conclude(path, flow, dir, pkt) : LBM_PASSED;
 	__this_cpu_write(lbm_live_run, interrupted);
 	spin_unlock_irqrestore(&flow->run.peer->lock, flags);
@@ -245,9 +249,7 @@ static __always_inline int lbm_filter_anonymous(const struct lbm_path *path, uns
 	__this_cpu_write(lbm_live_run, &flow->run);
 	barrier();
 	flow->pkt = pkt;
-	if (!lbm_run_per_packet(path, list, flow, dir, pkt))
-		lbm_flow_unfilled(flow, flow->list);
-	if (unlikely(flow->eventful))
+	if (!lbm_run_per_packet(path, list, flow, dir, pkt) && unlikely(flow->eventful))
 		verdict = lbm_verdict(path->subsys, lbm_conclude(path, flow, dir, flow->pkt));
 	barrier();
 	__this_cpu_write(lbm_live_run, NULL);
