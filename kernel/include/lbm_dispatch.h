@@ -158,15 +158,18 @@ static __always_inline bool lbm_run_filter_at(struct lbm_flow *flow, const struc
 static __always_inline bool lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
 {
 	/* Two loops, so that no register need hold the result: whether all turns were plain. */
-	while (lbm_run_filter_at(flow, entry))
-		if (!(++entry)->function)
-			return true;
-	while ((++entry)->function)
-		lbm_run_filter_at(flow, entry);
-	return false;
+	do {
+		if (unlikely(!lbm_run_filter_at(flow, entry))) {
+			OPTIMIZER_HIDE_VAR(entry); /* or gcc keeps both it and the next */
+			while ((++entry)->function)
+				lbm_run_filter_at(flow, entry);
+			return false;
+		}
+	} while ((++entry)->function);
+	return true;
 }
 
-/* With @flow to itself, and live. True only if the packet was not eventful. */
+/* With @flow to itself, and live. True if the filters ran, and all turns were plain. */
 static __always_inline bool lbm_run_per_packet(const struct lbm_path *path,
 					       const struct lbm_list *list, struct lbm_flow *flow,
 					       unsigned int dir, void *pkt)
