@@ -36,7 +36,7 @@ struct usbmon_record {
 	u32 frames_captured;
 };
 
-/* One for each isochronous frame follows the record. */
+/* An isochronous record has these before its data. */
 struct usbmon_frame {
 	s32 status;
 	u32 offset;
