@@ -154,14 +154,20 @@ static __always_inline bool lbm_run_filter_at(struct lbm_flow *flow, const struc
 	return false;
 }
 
+static __always_inline const struct lbm_entry *lbm_next_entry(const struct lbm_entry *entry)
+{
+	entry++;
+	OPTIMIZER_HIDE_VAR(entry); /* or gcc saves a register for each of the two */
+	return entry;
+}
+
 /* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */
 static __always_inline bool lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
 {
 	/* Two loops, so that no register need hold the result: whether all turns were plain. */
 	do {
 		if (unlikely(!lbm_run_filter_at(flow, entry))) {
-			OPTIMIZER_HIDE_VAR(entry); /* or gcc keeps both it and the next */
-			while ((++entry)->function)
+			while ((entry = lbm_next_entry(entry))->function)
 				lbm_run_filter_at(flow, entry);
 			return false;
 		}
