@@ -18,6 +18,7 @@ build_packages=(
 test_packages=(
 	alsa-utils clang-format-19 clang-tidy-19 g++ git perl python3-venv sg3-utils shellcheck
 	sparse tshark
+	dbus-daemon libglib2.0-bin libnotify-bin python3-dbusmock python3-prometheus-client
 )
 test_packages+=(g++ gdb libgmock-dev libgtest-dev python3-bpfcc)
 

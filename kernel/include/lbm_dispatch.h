@@ -11,8 +11,6 @@
 
 #include "lbm_core.h"
 
-struct lbm_filter;
-
 struct lbm_entry {
 	bpf_func_t function;
 	const struct bpf_insn *insns;
@@ -24,7 +22,7 @@ struct lbm_entry {
  * whole flow one verdict, an empty entry, the others, and an empty entry.
  */
 struct lbm_list {
-	u64 generation;
+	u64 generation; /* of lists: they can be built again for the same policy */
 	u64 __percpu *packets;
 	/* If no filter can tell flows apart, they share these, and need no lookup and no lock. */
 	struct lbm_flow __percpu *anonymous;
@@ -52,13 +50,23 @@ struct lbm_flow {
 	const struct lbm_list *list; /* while it is judged; so that no register need hold that */
 	u64 passes; /* the generation that passes it with no program run */
 	u64 settled; /* the generation whose per-flow filters have allowed it */
-	enum lbm_outcome outcome; /* of the current packet, so far */
-	bool objected; /* a filter has, if only in audit, since the flow was last settled */
+
+	/* Of the current packet, so far. Most leave all of it zero, which takes one test. */
+	union {
+		struct {
+			u8 outcome; /* enum lbm_outcome */
+			u8 objection_count; /* in audit too */
+			bool watched;
+		};
+		u32 eventful;
+	};
+	struct lbm_objection objections[LBM_MAX_OBJECTIONS];
+	void *pkt; /* of an anonymous flow, for the same reason as @list */
 };
 
 /**
  * struct lbm_path - a subsystem's steps for a packet
- * @subsys: its owner
+ * @subsys: its owner; NULL for a trial's path, whose packets nobody is to hear of
  * @kind: the packet's kind
  * @find: the packet's flow, or NULL if it has none yet; @slot is its lbm_slot()
  * @create: makes that flow; NULL if there is no memory
@@ -81,6 +89,8 @@ DECLARE_PER_CPU(struct lbm_run *, lbm_live_run);
 
 void lbm_turn_end(struct lbm_flow *flow, u32 verdict);
 void lbm_flow_settle(struct lbm_flow *flow, const struct lbm_list *list, bool lasting);
+enum lbm_outcome lbm_flow_conclude(struct lbm_flow *flow, struct lbm_subsys *subsys,
+				   unsigned int kind, unsigned int dir, void *pkt);
 
 /* Call with the peer's lock held, when a per-flow field may have changed. */
 static inline void lbm_flow_forget(struct lbm_flow *flow)
@@ -119,40 +129,70 @@ static inline enum lbm_outcome lbm_uninspected(const struct lbm_list *list)
 	return list->audits || !READ_ONCE(lbm_enforcing) ? LBM_PASSED : LBM_UNINSPECTED;
 }
 
-/* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */
-static __always_inline void lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
+/* The outcome of a packet for whose flow there was no memory. */
+static inline enum lbm_outcome lbm_without_flow(const struct lbm_list *list, unsigned int kind,
+						unsigned int dir, void *pkt)
 {
-	struct lbm_run *run = &flow->run;
+	enum lbm_outcome outcome = lbm_uninspected(list);
 
-	do {
-		u32 verdict;
-
-		run->running = entry;
-		verdict = entry->function(run, entry->insns);
-		if (unlikely(verdict | run->turn.steps))
-			lbm_turn_end(flow, verdict);
-	} while ((++entry)->function);
+	if (outcome != LBM_PASSED)
+		lbm_announce_drop(list->subsys, kind, dir, pkt, "no memory to inspect it");
+	return outcome;
 }
 
-/* With @flow to itself, and live. */
-static __always_inline void lbm_run_per_packet(const struct lbm_path *path,
+/* False if the filter's turn was more than a plain allowance. */
+static __always_inline bool lbm_run_filter_at(struct lbm_flow *flow, const struct lbm_entry *entry)
+{
+	struct lbm_run *run = &flow->run;
+	u32 verdict;
+
+	run->running = entry;
+	verdict = entry->function(run, entry->insns);
+	if (likely(!(verdict | run->turn.steps)))
+		return true;
+	lbm_turn_end(flow, verdict);
+	return false;
+}
+
+static __always_inline const struct lbm_entry *lbm_next_entry(const struct lbm_entry *entry)
+{
+	entry++;
+	OPTIMIZER_HIDE_VAR(entry); /* or gcc saves a register for each of the two */
+	return entry;
+}
+
+/* Runs each filter from @entry, which is not empty, to one that is, whatever the others say. */
+static __always_inline bool lbm_run_filters(struct lbm_flow *flow, const struct lbm_entry *entry)
+{
+	/* Two loops, so that no register need hold the result: whether all turns were plain. */
+	do {
+		if (unlikely(!lbm_run_filter_at(flow, entry))) {
+			while ((entry = lbm_next_entry(entry))->function)
+				lbm_run_filter_at(flow, entry);
+			return false;
+		}
+	} while ((++entry)->function);
+	return true;
+}
+
+/* With @flow to itself, and live. True if the filters ran, and all turns were plain. */
+static __always_inline bool lbm_run_per_packet(const struct lbm_path *path,
 					       const struct lbm_list *list, struct lbm_flow *flow,
 					       unsigned int dir, void *pkt)
 {
 	const struct lbm_entry *first = list->per_packet;
 
 	if (likely(path->fill(flow, pkt, dir, list->needs)))
-		lbm_run_filters(flow, first);
-	else if (flow->list->enforced_needs)
+		return lbm_run_filters(flow, first);
+	if (flow->list->enforced_needs)
 		flow->outcome = lbm_uninspected(flow->list);
+	return false;
 }
 
-static __always_inline int lbm_take_outcome(struct lbm_flow *flow)
+static __always_inline int lbm_conclude(const struct lbm_path *path, struct lbm_flow *flow,
+					unsigned int dir, void *pkt)
 {
-	int outcome = flow->outcome;
-
-	flow->outcome = LBM_PASSED;
-	return outcome;
+	return lbm_flow_conclude(flow, path->subsys, path->subsys ? path->kind(pkt) : 0, dir, pkt);
 }
 
 /* Judges @pkt of @flow. Returns an enum lbm_outcome. */
@@ -170,7 +210,7 @@ static __always_inline int lbm_inspect(const struct lbm_path *path, const struct
 		lbm_flow_settle(flow, list, path->prepare(flow, dir));
 	if (list->per_packet->function)
 		lbm_run_per_packet(path, list, flow, dir, pkt);
-	outcome = lbm_take_outcome(flow);
+	outcome = unlikely(flow->eventful) ? lbm_conclude(path, flow, dir, pkt) : LBM_PASSED;
 	__this_cpu_write(lbm_live_run, interrupted);
 	spin_unlock_irqrestore(&flow->run.peer->lock, flags);
 	return outcome;
@@ -217,9 +257,9 @@ static __always_inline int lbm_filter_anonymous(const struct lbm_path *path, uns
 	/* An interrupt's packet now sees a live run, and keeps off this flow. */
 	__this_cpu_write(lbm_live_run, &flow->run);
 	barrier();
-	lbm_run_per_packet(path, list, flow, dir, pkt);
-	if (unlikely(flow->outcome))
-		verdict = lbm_verdict(path->subsys, lbm_take_outcome(flow));
+	flow->pkt = pkt;
+	if (!lbm_run_per_packet(path, list, flow, dir, pkt) && unlikely(flow->eventful))
+		verdict = lbm_verdict(path->subsys, lbm_conclude(path, flow, dir, flow->pkt));
 	barrier();
 	__this_cpu_write(lbm_live_run, NULL);
 	lbm_read_unlock();
@@ -233,7 +273,8 @@ static __always_inline int lbm_filter_in_flow(const struct lbm_path *path, unsig
 	int outcome;
 
 	flow = flow ?: path->create(pkt, dir);
-	outcome = flow ? lbm_inspect(path, list, flow, dir, pkt) : lbm_uninspected(list);
+	outcome = flow ? lbm_inspect(path, list, flow, dir, pkt) :
+			 lbm_without_flow(list, path->kind(pkt), dir, pkt);
 	lbm_read_unlock();
 	return lbm_verdict(path->subsys, outcome);
 }

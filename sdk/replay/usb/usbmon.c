@@ -3,7 +3,7 @@
 #include <wiretap/wtap.h>
 
 #include "transfer.h"
-#include "usbmon.h"
+#include "usb/usbmon.h"
 
 #define SHORT_HEADER 48
 #define ROOT_HUB_ADDRESS 1
