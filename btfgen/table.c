@@ -92,7 +92,25 @@ void write_field_table(FILE *out, const struct context *contexts, size_t count)
 	json_decref(table);
 }
 
-/* The tags on a context itself, each "what:subject:condition". */
+/* Each is ";role name value". NULL if there are none. */
+static json_t *note_parts(const char *text)
+{
+	json_t *parts = *text ? json_array() : NULL;
+
+	while (*text) {
+		char role[TYPE_SIZE], name[TYPE_SIZE], value[TYPE_SIZE];
+		int length = 0;
+
+		if (sscanf(text, ";%95s %95s %95[^;]%n", role, name, value, &length) != 3)
+			errx(1, "a note has a part that is no role, name and value: %s", text);
+		json_array_append_new(parts, json_pack("{ss ss ss}", "role", role, "name", name,
+						       "value", value));
+		text += length;
+	}
+	return parts;
+}
+
+/* The tags on a context itself, each "what:subject:condition" and then any parts. */
 void write_rule_notes(FILE *out, const struct context *contexts, size_t count)
 {
 	json_t *notes = json_array();
@@ -102,7 +120,7 @@ void write_rule_notes(FILE *out, const struct context *contexts, size_t count)
 
 		for (__u32 id = 1; id < btf__type_cnt(context->btf); id++) {
 			const struct btf_type *tag = btf__type_by_id(context->btf, id);
-			const char *what = name_of(context, tag), *subject, *condition;
+			const char *what = name_of(context, tag), *subject, *condition, *parts;
 
 			if (!btf_is_decl_tag(tag) || tag->type != context->id ||
 			    btf_decl_tag(tag)->component_idx >= 0)
@@ -112,11 +130,13 @@ void write_rule_notes(FILE *out, const struct context *contexts, size_t count)
 			if (!condition)
 				errx(1, "%s has a tag that is no note: %s", context->subsystem,
 				     what);
-			json_array_append_new(notes, json_pack("{ss ss% ss% ss}", "subsystem",
-							       context->subsystem, "what", what,
-							       subject - what - 1, "subject",
-							       subject, condition - subject,
-							       "condition", condition + 1));
+			parts = strchrnul(condition, ';');
+			json_array_append_new(
+				notes,
+				json_pack("{ss ss% ss% ss% so*}", "subsystem", context->subsystem,
+					  "what", what, subject - what - 1, "subject", subject,
+					  condition - subject, "condition", condition + 1,
+					  parts - condition - 1, "parts", note_parts(parts)));
 		}
 	}
 	json_dumpf(notes, out, JSON_INDENT(1));

@@ -32,6 +32,7 @@ target_link_libraries(lbm-replay lbm_replay lbm_internals)
 target_link_options(lbm-replay PRIVATE
   -Wl,--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replay/exports.list)
 
+add_subdirectory(learn)
 add_subdirectory(new)
 add_subdirectory(test)
 

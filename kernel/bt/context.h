@@ -102,6 +102,14 @@ struct lbm_bt_l2cap {
 	struct lbm_bt_conn conn;
 };
 
+/* For the notes after the context. */
+#define LBM_BT_DIRECTION LBM_CODE(direction, "bt.direction")
+#define LBM_BT_LENGTH LBM_LENGTH(length, "bt.data_length")
+#define LBM_BT_AMOUNT LBM_AMOUNT(size, "bt.data_length")
+#define LBM_BT_ANSWER "(bt.hci.event.evt == 0x0e || bt.hci.event.evt == 0x0f)"
+#define LBM_BT_ATTRIBUTE LBM_BT_DIRECTION LBM_CODE(opcode, "bt.l2cap.att.opcode") LBM_BT_AMOUNT
+#define LBM_BT_PAIRING LBM_BT_DIRECTION LBM_CODE(opcode, "bt.l2cap.smp.opcode") LBM_BT_LENGTH
+
 struct __lbm_bt {
 	__u32 data_length
 		LBM_DOC("payload size: the HCI packet, or the L2CAP frame, with its header");
@@ -141,7 +149,55 @@ LBM_KIND_HAS(LBM_BT_SIGNALLING, "bt.hci.type == 0 && bt.l2cap.cid == 5")
 LBM_KIND_HAS(LBM_BT_ATT, "bt.hci.type == 0 && bt.l2cap.cid == 4")
 LBM_KIND_HAS(LBM_BT_SMP, "bt.hci.type == 0 && bt.l2cap.cid == 6")
 LBM_KIND_HAS(LBM_BT_SMP, "bt.hci.type == 0 && bt.l2cap.cid == 7")
-LBM_KIND_HAS(LBM_BT_DATA, "bt.hci.type == 0");
+LBM_KIND_HAS(LBM_BT_DATA, "bt.hci.type == 0")
+
+LBM_ESSENTIAL("Disconnect and Reset",
+	      "(bt.hci.command.opcode == 0x0406 && bt.data_length == 6) || "
+	      "(bt.hci.command.opcode == 0x0c03 && bt.data_length == 3)")
+LBM_MESSAGES("HCI command", "bt.hci.type == 1",
+	     LBM_CODE(opcode, "bt.hci.command.opcode") LBM_BT_LENGTH LBM_SHARED_LANE("bt.index"))
+LBM_ESSENTIAL("Disconnection Complete, Hardware Error and Number Of Completed Packets",
+	      "bt.hci.event.evt == 0x05 || bt.hci.event.evt == 0x10 || bt.hci.event.evt == 0x13")
+LBM_ESSENTIAL("a command's failure, and the answers to no command, Disconnect and Reset",
+	      LBM_BT_ANSWER " && bt.data_length <= 6 && (bt.hci.event.status != 0 || "
+	      "bt.hci.event.opcode == 0 || bt.hci.event.opcode == 0x0406 || "
+	      "bt.hci.event.opcode == 0x0c03)")
+LBM_MESSAGES("HCI answer", LBM_BT_ANSWER,
+	     LBM_CODE(event, "bt.hci.event.evt") LBM_CODE(opcode, "bt.hci.event.opcode")
+	     LBM_BT_LENGTH LBM_SHARED_LANE("bt.index") LBM_FOLLOWS)
+LBM_MESSAGES("advertising report", "bt.hci.event.subevent == 0x02 || bt.hci.event.subevent == 0x0d",
+	     LBM_CODE(subevent, "bt.hci.event.subevent") LBM_BT_AMOUNT)
+LBM_MESSAGES("LE event", "bt.hci.event.evt == 0x3e",
+	     LBM_CODE(subevent, "bt.hci.event.subevent") LBM_BT_LENGTH)
+LBM_MESSAGES("HCI event", "bt.hci.type == 4", LBM_CODE(event, "bt.hci.event.evt") LBM_BT_LENGTH)
+LBM_MESSAGES("HCI data", "bt.hci.type != 0",
+	     LBM_BT_DIRECTION LBM_CODE(type, "bt.hci.type") LBM_BT_AMOUNT)
+LBM_ESSENTIAL("L2CAP's rejections and disconnections",
+	      "(bt.l2cap.sig.cmd.code == 1 || bt.l2cap.sig.cmd.code == 6 || "
+	      "bt.l2cap.sig.cmd.code == 7) && bt.l2cap.sig.cmd.len <= 6")
+LBM_MESSAGES("L2CAP signal", "bt.l2cap.cid == 1 || bt.l2cap.cid == 5",
+	     LBM_BT_DIRECTION LBM_CODE(channel, "bt.l2cap.cid")
+	     LBM_CODE(code, "bt.l2cap.sig.cmd.code") LBM_LENGTH(length, "bt.l2cap.sig.cmd.len"))
+/* Each side may have one request open. Its lane is the direction that the request takes. */
+LBM_RECOVERY("ATT errors", "bt.l2cap.att.opcode == 1 && bt.data_length == 9",
+	     LBM_LANE("3 - bt.direction"))
+LBM_MESSAGES("ATT command or notification",
+	     "bt.l2cap.att.opcode > 0x21 || "
+	     "(bt.l2cap.att.opcode >= 0x1b && bt.l2cap.att.opcode <= 0x1e)", LBM_BT_ATTRIBUTE)
+LBM_MESSAGES("ATT response", "(bt.l2cap.att.opcode & 1) == 1",
+	     LBM_BT_ATTRIBUTE LBM_LANE("3 - bt.direction") LBM_FOLLOWS)
+LBM_MESSAGES("ATT request", "bt.l2cap.cid == 4", LBM_BT_ATTRIBUTE LBM_LANE("bt.direction"))
+LBM_RECOVERY("Pairing Failed", "bt.l2cap.smp.opcode == 5 && bt.data_length == 6", LBM_LANE("0"))
+LBM_MESSAGES("pairing request", "bt.l2cap.smp.opcode == 1", LBM_BT_PAIRING LBM_LANE("0"))
+LBM_MESSAGES("pairing notice", "bt.l2cap.smp.opcode == 0x0b || bt.l2cap.smp.opcode == 0x0e",
+	     LBM_BT_PAIRING)
+LBM_MESSAGES("pairing step", "bt.l2cap.cid == 6 || bt.l2cap.cid == 7",
+	     LBM_BT_PAIRING LBM_LANE("0") LBM_FOLLOWS)
+LBM_MESSAGES("fixed channel", "bt.l2cap.cid < 0x40",
+	     LBM_BT_DIRECTION LBM_CODE(channel, "bt.l2cap.cid") LBM_BT_AMOUNT)
+LBM_MESSAGES("protocol", "bt.l2cap.psm != 0",
+	     LBM_BT_DIRECTION LBM_CODE(psm, "bt.l2cap.psm") LBM_BT_AMOUNT)
+LBM_MESSAGES("closed channel", "bt.l2cap.cid >= 0x40", LBM_BT_DIRECTION LBM_BT_AMOUNT);
 /* clang-format on */
 
 #endif

@@ -29,4 +29,31 @@
 /* `default drop` spares these packets, without which no allowed device could work. */
 #define LBM_SPARED(condition) LBM_TAG("spared::" condition)
 
+/*
+ * What `lbm learn` may learn; it reads no other field. A packet is of the first family whose
+ * condition holds. These expressions must mean the same in a rule and in C.
+ */
+
+/* One way to say which devices a filter is for: those with the same codes. The first is usual. */
+#define LBM_SCOPE(name, condition, codes) LBM_TAG("learn-scope:" #name ":" condition codes)
+/* Always allowed, since a good device needs them at times that a recording seldom shows. */
+#define LBM_ESSENTIAL(name, condition) LBM_TAG("learn-essential:" name ":" condition)
+/* The same, and they abandon the operation that is under way in the lane. */
+#define LBM_RECOVERY(name, condition, lane) LBM_TAG("learn-essential:" name ":" condition lane)
+#define LBM_MESSAGES(name, condition, parts) LBM_TAG("learn-messages:" name ":" condition parts)
+
+/* Parts. Up to 4 codes of 16 bits tell one message from another, and an unseen one is refused. */
+#define LBM_CODE(name, value) ";code " #name " " value
+/* A code that holds only within the usual scope. */
+#define LBM_CHANNEL(name, value) ";channel " #name " " value
+/* Up to 3 arguments: a set of values, a range, or an amount of users' data, which has no minimum. */
+#define LBM_FLAG(name, value) ";flag " #name " " value
+#define LBM_LENGTH(name, value) ";length " #name " " value
+#define LBM_AMOUNT(name, value) ";amount " #name " " value
+/* A lane, from 0 to 255, has one operation at a time. It is the device's or connection's own. */
+#define LBM_LANE(value) ";lane own " value
+#define LBM_SHARED_LANE(value) ";lane shared " value
+/* These messages only continue an operation. The others in a lane may come at any time. */
+#define LBM_FOLLOWS ";follows order 1"
+
 #endif

@@ -41,6 +41,15 @@ enum lbm_usb_class {
 	LBM_USB_CLASS_VENDOR_SPEC = 0xff,
 };
 
+/* For the notes after the context. */
+#define LBM_USB_REQUEST LBM_CODE(type, "usb.bmRequestType") LBM_CODE(request, "usb.bRequest")
+#define LBM_USB_ENDPOINT LBM_CODE(direction, "usb.direction") LBM_CHANNEL(endpoint, "usb.endpoint")
+#define LBM_USB_DRIVE(protocol) \
+	"usb.bInterfaceClass == USB_CLASS_MASS_STORAGE && usb.bInterfaceProtocol == " protocol
+#define LBM_USB_DRIVE_LANE LBM_LANE("usb.bInterfaceNumber")
+#define LBM_USB_COMMAND_BLOCK \
+	LBM_USB_DRIVE("0x50") " && usb.direction == LBM_TX && usb.data_length == 31"
+
 /* Members are in groups, which packet.c fills by their first and last. */
 struct __lbm_usb {
 	/* Per packet: lengths. */
@@ -149,7 +158,54 @@ LBM_KIND_HAS(LBM_USB_BULK, "usb.pipe == 3 && usb.setup_packet == 0")
 /* A hub, but not what else it may claim to be. Replay knows of no driver. */
 LBM_SPARED("!usb.enumerated || usb.bDeviceClass == USB_CLASS_HUB && "
 	   "(usb.setup_packet && !usb.has_interface && usb.bmRequestType & 0x40 == 0 || "
-	   "usb.bInterfaceClass == USB_CLASS_HUB && usb.driver in {\"hub\", \"\"})");
+	   "usb.bInterfaceClass == USB_CLASS_HUB && usb.driver in {\"hub\", \"\"})")
+
+LBM_SCOPE(model, "usb.enumerated",
+	  LBM_CODE(vendor, "usb.idVendor") LBM_CODE(product, "usb.idProduct"))
+LBM_SCOPE(class, "usb.has_interface",
+	  LBM_CODE(class, "usb.bInterfaceClass") LBM_CODE(subclass, "usb.bInterfaceSubClass")
+	  LBM_CODE(protocol, "usb.bInterfaceProtocol"))
+LBM_RECOVERY("a drive's stall or reset",
+	     "usb.bInterfaceClass == USB_CLASS_MASS_STORAGE && usb.data_length == 0 && "
+	     "((usb.direction == LBM_RX && (usb.status != 0 || usb.endpoint >= 0x80)) || "
+	     "usb.bRequest == 0xff)", LBM_USB_DRIVE_LANE)
+LBM_ESSENTIAL("no data", "usb.data_length == 0 && (!usb.setup_packet || usb.direction == LBM_RX)")
+LBM_ESSENTIAL("hubs", "usb.bDeviceClass == USB_CLASS_HUB")
+LBM_ESSENTIAL("standard requests",
+	      "usb.setup_packet && (usb.bmRequestType & 0x60) == 0 && "
+	      "(usb.bRequest <= 12 || usb.bRequest == 48 || usb.bRequest == 49)")
+/* In a firmware update, as in a vendor's request, wValue may be an address or a counter. */
+LBM_MESSAGES("class request",
+	     "usb.setup_packet && usb.direction == LBM_TX && (usb.bmRequestType & 0x60) == 0x20 && "
+	     "!(usb.bInterfaceClass == USB_CLASS_APP_SPEC)",
+	     LBM_USB_REQUEST LBM_FLAG(value, "usb.wValue") LBM_LENGTH(length, "usb.wLength"))
+LBM_MESSAGES("request", "usb.setup_packet && usb.direction == LBM_TX",
+	     LBM_USB_REQUEST LBM_LENGTH(length, "usb.wLength"))
+LBM_MESSAGES("reply", "usb.setup_packet", LBM_USB_REQUEST LBM_LENGTH(length, "usb.data_length"))
+LBM_RECOVERY("TEST UNIT READY and REQUEST SENSE",
+	     LBM_USB_COMMAND_BLOCK " && (usb.data[15] == 0 || usb.data[15] == 3)",
+	     LBM_USB_DRIVE_LANE)
+LBM_MESSAGES("SCSI command", LBM_USB_COMMAND_BLOCK,
+	     LBM_CODE(opcode, "usb.data[15]") LBM_FLAG(flags, "usb.data[12]")
+	     LBM_LENGTH(length, "usb.data[14]") LBM_USB_DRIVE_LANE)
+LBM_MESSAGES("SCSI status",
+	     LBM_USB_DRIVE("0x50") " && usb.direction == LBM_RX && usb.data_length == 13 && "
+	     "usb.data[0] == 0x55 && usb.data[3] == 0x53", LBM_USB_DRIVE_LANE LBM_FOLLOWS)
+LBM_MESSAGES("SCSI data", LBM_USB_DRIVE("0x50"),
+	     LBM_CODE(direction, "usb.direction") LBM_AMOUNT(size, "usb.data_length")
+	     LBM_USB_DRIVE_LANE LBM_FOLLOWS)
+LBM_ESSENTIAL("UAS status and task management",
+	      LBM_USB_DRIVE("0x62") " && usb.data_length <= 112 && usb.data[0] >= 3 && "
+	      "usb.data[0] <= 7")
+LBM_MESSAGES("UAS command",
+	     LBM_USB_DRIVE("0x62") " && usb.direction == LBM_TX && usb.data_length == 32 && "
+	     "usb.data[0] == 1", LBM_CODE(opcode, "usb.data[16]"))
+LBM_MESSAGES("interrupt transfer", "usb.pipe == LBM_USB_PIPE_INTERRUPT",
+	     LBM_USB_ENDPOINT LBM_LENGTH(length, "usb.data_length"))
+LBM_MESSAGES("bulk transfer", "usb.pipe == LBM_USB_PIPE_BULK",
+	     LBM_USB_ENDPOINT LBM_AMOUNT(size, "usb.data_length"))
+LBM_MESSAGES("isochronous transfer", "usb.pipe == LBM_USB_PIPE_ISOCHRONOUS",
+	     LBM_USB_ENDPOINT LBM_AMOUNT(size, "usb.data_length"));
 /* clang-format on */
 
 #endif

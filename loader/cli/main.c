@@ -29,6 +29,7 @@ static const struct command {
 	{ "fields", command_fields, "show what filters can read" },
 	{ "new", NULL, "start a filter's project, with its tests" },
 	{ "check", NULL, "find rules that have no effect, or conflict" },
+	{ "learn", NULL, "write a filter that allows only what good captures show" },
 	{ "replay", NULL, "judge a capture, with no root and no module" },
 	{ "vm", NULL, "try filters and devices in a throwaway guest" },
 };

@@ -431,3 +431,8 @@ struct node *parse_condition(struct parser *parser)
 	parser->packet_field = (struct span){};
 	return as_condition(parser, parse_or(parser));
 }
+
+struct node *parse_quantity(struct parser *parser)
+{
+	return as_number(parser, parse_or(parser)).node;
+}

@@ -81,11 +81,14 @@ const struct field *field_named(const char *name);
 bool constant_named(const char *name, int64_t *value);
 const char *nearest_name(const char *name);
 struct subsystem *subsystem_named(const char *name);
+json_t *context_notes(void);
 /* Reads the subsystem's notes, the first time. */
 void subsystem_prepare(struct subsystem *subsystem);
 
 /* expression.c */
 struct node *parse_condition(struct parser *parser);
+/* A number, or a condition as 0 or 1. What is absent counts as 0. */
+struct node *parse_quantity(struct parser *parser);
 
 /* nodes.c: these fold constants. */
 struct node *node_new(struct node node);

@@ -38,7 +38,7 @@ struct field {
 	const char *member; /* its path in the context */
 	struct subsystem *subsystem;
 	enum field_type type;
-	uint32_t size;
+	uint32_t size, offset;
 	int64_t min, max;
 	struct node *present; /* NULL if every packet has it */
 	const struct field *count; /* of a list's values, which may be more than it holds */

@@ -51,6 +51,7 @@ static void add_field(struct field *field, const json_t *row)
 
 	*field = (struct field){ text_in(row, "name"), strchr(path, '.') + 1,
 				 subsystem_named(text_in(row, "subsystem")), .size = size };
+	field->offset = json_integer_value(json_object_get(row, "offset"));
 	if (!strcmp(field->member, "data"))
 		field->type = FIELD_PAYLOAD;
 	else if (!strncmp(type, "u32[", strlen("u32[")))
@@ -214,6 +215,8 @@ static void take_note(struct subsystem *subsystem, const json_t *note)
 	struct parser parser;
 	struct node *condition;
 
+	if (!strncmp(what, "learn-", strlen("learn-")))
+		return;
 	parser_start(&parser, "notes.json", text, strlen(text));
 	parser.raw = true;
 	condition = parse_condition(&parser);
@@ -224,6 +227,12 @@ static void take_note(struct subsystem *subsystem, const json_t *note)
 		subsystem->spared = condition;
 	else
 		note_members(subsystem, what, text_in(note, "subject"), condition);
+}
+
+json_t *context_notes(void)
+{
+	load_table();
+	return notes;
 }
 
 void subsystem_prepare(struct subsystem *subsystem)

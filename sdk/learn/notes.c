@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The contexts' notes on what may be learned, and their values for a packet. */
+#include "learn.h"
+#include "parser.h"
+
+static const char *string_in(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+static struct expression parse(const char *name, const char *text)
+{
+	struct parser parser;
+
+	parser_start(&parser, "notes.json", text, strlen(text));
+	parser.raw = true;
+	return (struct expression){ name, text, parse_quantity(&parser) };
+}
+
+static void add_part(struct family *family, const json_t *part, bool usual_scope)
+{
+	static const char *const roles[] = { "flag", "length", "amount", NULL };
+	const char *role = string_in(part, "role");
+	struct expression value = parse(string_in(part, "name"), string_in(part, "value"));
+
+	if (!strcmp(role, "lane")) {
+		family->lane = value;
+		family->shares_lane = !strcmp(value.name, "shared");
+	} else if (!strcmp(role, "follows")) {
+		family->follows = true;
+	} else if (g_strv_contains(roles, role)) {
+		if (family->argument_count == MAX_ARGUMENTS)
+			die("the note on %s has too many arguments", family->condition.name);
+		while (strcmp(roles[family->roles[family->argument_count]], role) != 0)
+			family->roles[family->argument_count]++;
+		family->arguments[family->argument_count++] = value;
+	} else if (usual_scope || !strcmp(role, "code")) {
+		if (family->codes.count == MAX_CODES)
+			die("the note on %s has too many codes", family->condition.name);
+		family->codes.items[family->codes.count++] = value;
+	}
+}
+
+static struct family *family_new(const struct grammar *grammar, const json_t *note,
+				 bool usual_scope)
+{
+	struct family *family = g_new0(struct family, 1);
+	json_t *part;
+	size_t i;
+
+	family->grammar = grammar;
+	family->condition = parse(string_in(note, "subject"), string_in(note, "condition"));
+	family->essential = !strcmp(string_in(note, "what"), "learn-essential");
+	json_array_foreach(json_object_get(note, "parts"), i, part)
+		add_part(family, part, usual_scope);
+	return family;
+}
+
+/* A subsystem's notes are together, with its scopes first. */
+void corpus_start(struct corpus *corpus)
+{
+	bool usual_scope = true, scope_exists = !corpus->scope_name;
+	struct grammar *grammar = NULL;
+	json_t *note;
+	size_t i;
+
+	corpus->grammars = g_ptr_array_new();
+	corpus->families = g_ptr_array_new();
+	corpus->traces = g_ptr_array_new();
+	corpus->messages = g_ptr_array_new();
+	g_ptr_array_add(corpus->messages, NULL);
+	json_array_foreach(context_notes(), i, note) {
+		const char *what = string_in(note, "what"),
+			   *subsystem = string_in(note, "subsystem");
+		struct family *family;
+
+		if (!g_str_has_prefix(what, "learn-"))
+			continue;
+		if (!grammar || strcmp(grammar->subsystem, subsystem) != 0) {
+			grammar = g_new(struct grammar, 1);
+			*grammar = (struct grammar){ subsystem, .families = g_ptr_array_new() };
+			g_ptr_array_add(corpus->grammars, grammar);
+			usual_scope = true;
+		}
+		family = family_new(grammar, note, usual_scope);
+		if (strcmp(what, "learn-scope") != 0) {
+			family->number = corpus->families->len;
+			g_ptr_array_add(corpus->families, family);
+			g_ptr_array_add(grammar->families, family);
+		} else if (!g_strcmp0(family->condition.name, corpus->scope_name)) {
+			usual_scope = !grammar->scope;
+			grammar->scope = family;
+			scope_exists = true;
+		} else if (!grammar->scope) {
+			grammar->scope = family;
+		} else {
+			g_free(family);
+		}
+	}
+	if (!scope_exists)
+		die("cannot learn by \"%s\"; give model or class", printable(corpus->scope_name));
+}
+
+char *notes_digest(void)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	json_t *note;
+	size_t i;
+
+	json_array_foreach(context_notes(), i, note) {
+		g_autofree char *text = need(json_dumps(note, JSON_SORT_KEYS));
+
+		if (g_str_has_prefix(string_in(note, "what"), "learn-"))
+			g_checksum_update(checksum, (const u8 *)text, -1);
+	}
+	return g_strdup(g_checksum_get_string(checksum));
+}
+
+static int64_t read_field(const struct field *field, const void *ctx)
+{
+	const void *at = (const u8 *)ctx + field->offset;
+	u64 value = field->size == 1 ? *(const u8 *)at :
+		    field->size == 2 ? *(const u16 *)at :
+		    field->size == 4 ? *(const u32 *)at :
+				       *(const u64 *)at;
+
+	/* A signed field's minimum is its sign bit, extended. */
+	return (int64_t)(value & field->min ? value | field->min : value);
+}
+
+int64_t evaluate(const struct node *node, struct lbm_run *run)
+{
+	u8 byte;
+
+	switch (node->op) {
+	case OP_NUMBER:
+		return node->number;
+	case OP_FIELD:
+		return read_field(node->field, run->ctx);
+	case OP_PAYLOAD:
+		lbm_run_read(run, evaluate(node->left, run), &byte, 1);
+		return byte;
+	case OP_NOT:
+		return !evaluate(node->left, run);
+	case OP_AND:
+		return evaluate(node->left, run) && evaluate(node->right, run);
+	case OP_OR:
+		return evaluate(node->left, run) || evaluate(node->right, run);
+	default:
+		if (node->op < OP_EQ)
+			die("a note on what to learn has an operation that C lacks");
+		return rules_calculate(node->op, evaluate(node->left, run),
+				       evaluate(node->right, run));
+	}
+}
+
+static unsigned int shift_of(size_t index)
+{
+	return 16 * (MAX_CODES - 1 - index);
+}
+
+u64 evaluate_codes(const struct codes *codes, struct lbm_run *run)
+{
+	u64 key = 0;
+
+	for (size_t i = 0; i < codes->count; i++)
+		key |= (u64)(u16)evaluate(codes->items[i].node, run) << shift_of(i);
+	return key;
+}
+
+u16 code_at(u64 key, size_t index)
+{
+	return key >> shift_of(index);
+}
