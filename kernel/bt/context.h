@@ -107,6 +107,11 @@ struct lbm_bt_l2cap {
 #define LBM_BT_LENGTH LBM_LENGTH(length, "bt.data_length")
 #define LBM_BT_AMOUNT LBM_AMOUNT(size, "bt.data_length")
 #define LBM_BT_ANSWER "(bt.hci.event.evt == 0x0e || bt.hci.event.evt == 0x0f)"
+/* clang-format off */
+#define LBM_BT_SIGNAL \
+	LBM_BT_DIRECTION LBM_CODE(channel, "bt.l2cap.cid") LBM_CODE(code, "bt.l2cap.sig.cmd.code") \
+	LBM_LENGTH(length, "bt.l2cap.sig.cmd.len")
+/* clang-format on */
 #define LBM_BT_ATTRIBUTE LBM_BT_DIRECTION LBM_CODE(opcode, "bt.l2cap.att.opcode") LBM_BT_AMOUNT
 #define LBM_BT_PAIRING LBM_BT_DIRECTION LBM_CODE(opcode, "bt.l2cap.smp.opcode") LBM_BT_LENGTH
 
@@ -175,9 +180,16 @@ LBM_MESSAGES("HCI data", "bt.hci.type != 0",
 LBM_ESSENTIAL("L2CAP's rejections and disconnections",
 	      "(bt.l2cap.sig.cmd.code == 1 || bt.l2cap.sig.cmd.code == 6 || "
 	      "bt.l2cap.sig.cmd.code == 7) && bt.l2cap.sig.cmd.len <= 6")
-LBM_MESSAGES("L2CAP signal", "bt.l2cap.cid == 1 || bt.l2cap.cid == 5",
-	     LBM_BT_DIRECTION LBM_CODE(channel, "bt.l2cap.cid")
-	     LBM_CODE(code, "bt.l2cap.sig.cmd.code") LBM_LENGTH(length, "bt.l2cap.sig.cmd.len"))
+/* Echo, information and parameter update. Requests about channels overlap, and have no lane. */
+LBM_MESSAGES("link request",
+	     "bt.l2cap.sig.cmd.code == 8 || bt.l2cap.sig.cmd.code == 10 || "
+	     "bt.l2cap.sig.cmd.code == 18",
+	     LBM_BT_SIGNAL LBM_LANE("2 * bt.l2cap.sig.cmd.code + bt.direction"))
+LBM_MESSAGES("link response",
+	     "bt.l2cap.sig.cmd.code == 9 || bt.l2cap.sig.cmd.code == 11 || "
+	     "bt.l2cap.sig.cmd.code == 19",
+	     LBM_BT_SIGNAL LBM_LANE("2 * bt.l2cap.sig.cmd.code + 1 - bt.direction") LBM_FOLLOWS)
+LBM_MESSAGES("L2CAP signal", "bt.l2cap.cid == 1 || bt.l2cap.cid == 5", LBM_BT_SIGNAL)
 /* Each side may have one request open. Its lane is the direction that the request takes. */
 LBM_RECOVERY("ATT errors", "bt.l2cap.att.opcode == 1 && bt.data_length == 9",
 	     LBM_LANE("3 - bt.direction"))

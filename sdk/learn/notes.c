@@ -19,7 +19,7 @@ static struct expression parse(const char *name, const char *text)
 
 static void add_part(struct family *family, const json_t *part, bool usual_scope)
 {
-	static const char *const roles[] = { "flag", "length", "amount", NULL };
+	static const char *const arguments[] = { "flag", "length", "amount", NULL };
 	const char *role = string_in(part, "role");
 	struct expression value = parse(string_in(part, "name"), string_in(part, "value"));
 
@@ -28,11 +28,12 @@ static void add_part(struct family *family, const json_t *part, bool usual_scope
 		family->shares_lane = !strcmp(value.name, "shared");
 	} else if (!strcmp(role, "follows")) {
 		family->follows = true;
-	} else if (g_strv_contains(roles, role)) {
+	} else if (g_strv_contains(arguments, role)) {
 		if (family->argument_count == MAX_ARGUMENTS)
 			die("the note on %s has too many arguments", family->condition.name);
-		while (strcmp(roles[family->roles[family->argument_count]], role) != 0)
-			family->roles[family->argument_count]++;
+		family->roles[family->argument_count] = !strcmp(role, "flag")	? ROLE_FLAG :
+							!strcmp(role, "length") ? ROLE_LENGTH :
+										  ROLE_AMOUNT;
 		family->arguments[family->argument_count++] = value;
 	} else if (usual_scope || !strcmp(role, "code")) {
 		if (family->codes.count == MAX_CODES)

@@ -9,7 +9,7 @@ struct writer {
 	GString *out;
 	const struct policy *policy;
 	const struct grammar *grammar;
-	bool names_scopes; /* the grammar's filter is for several */
+	const struct codes *scopes; /* NULL unless the grammar's filter is for several */
 };
 
 #define put(writer, ...) g_string_append_printf((writer)->out, __VA_ARGS__)
@@ -156,9 +156,9 @@ static void put_switches(const struct writer *writer, const GPtrArray *messages)
 		bool opens = !i || !share_scope(messages, i, i - 1);
 
 		put(writer, "%s", opens ? "\t\t" : "");
-		if (opens && writer->names_scopes) {
+		if (opens && writer->scopes) {
 			put(writer, "if (scope == ");
-			put_key(writer, &writer->grammar->scope->codes, &message->scope);
+			put_key(writer, writer->scopes, &message->scope);
 			put(writer, ") ");
 		}
 		if (opens && codes->count) {
@@ -195,7 +195,7 @@ static void put_family(const struct writer *writer, const struct family *family,
 		put_switches(writer, messages);
 	if (family->essential)
 		put(writer, "%s\t\treturn LBM_ALLOW;\n", has_block ? "\t\t*last = 0;\n" : "");
-	else if (!messages->len || family->codes.count || writer->names_scopes)
+	else if (!messages->len || family->codes.count || writer->scopes)
 		put(writer, "\t\treturn lbm_drop(\"%s never seen\");\n", family->condition.name);
 	put(writer, "%s", has_block ? "\t}\n" : "");
 }
@@ -204,7 +204,7 @@ static void put_scopes(struct writer *writer, const GPtrArray *firsts)
 {
 	const struct family *scope = writer->grammar->scope;
 
-	writer->names_scopes = firsts->len > 1;
+	writer->scopes = firsts->len > 1 ? &scope->codes : NULL;
 	put(writer, "\t__u64 scope = ");
 	put_key(writer, &scope->codes, NULL);
 	put(writer, ";\n\n\t// Any other %s is left alone.\n\tif (!(", scope->condition.name);

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from support import SHARED, bt_capture, lbm, reasons, refusal, replay
-from support.bt_controller import ATT, PEER, SMP, command, event
+from support.bt_controller import ATT, PEER, SIGNALLING, SMP, command, event, signal
 from support.learning import DriveSession, learn
 from support.storage import READ, status
 from support.usb import BULK, INTERRUPT, Capture
@@ -133,6 +133,8 @@ def test_bluetooth(scratch):
         for _ in range(2):
             capture.add(command(0x1009))
             capture.add(bt_capture.reply(0x1009, b"\0" + PEER.to_bytes(6)))
+            capture.frame(SIGNALLING, signal(8, b"ping"), bt_capture.TX)
+            capture.frame(SIGNALLING, signal(9, b"ping"))
             capture.frame(ATT, b"\x0a\1\0", bt_capture.TX)
             capture.frame(ATT, b"\x1b\1\0x")
             capture.frame(ATT, b"\x0bvalue")
@@ -147,6 +149,7 @@ def test_bluetooth(scratch):
         bad.add(command(0x1009, b"long")): UNUSUAL,
         bad.add(bt_capture.reply(0x1009, bytes(7))): OUT_OF_ORDER,
         bad.add(event(0x17, bytes(6))): "HCI event never seen",
+        bad.frame(SIGNALLING, signal(9, b"ping")): OUT_OF_ORDER,
         bad.frame(ATT, b"\x0bagain"): OUT_OF_ORDER,
         bad.frame(SMP, b"\4" + bytes(16)): OUT_OF_ORDER,
         bad.frame(0x30, b"x"): "fixed channel never seen",
