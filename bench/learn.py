@@ -126,9 +126,10 @@ def main() -> None:
         kept = (options.keep or folder).resolve()
         kept.mkdir(parents=True, exist_ok=True)
         paths = recordings(TREE, kept, options.sessions)
+        # First, since a child's peak memory is at least ours.
+        time_learning(paths, folder)
         cross_validate(paths, folder)
         enforce(options.sessions, folder)
-        time_learning(paths, folder)
 
 
 if __name__ == "__main__":

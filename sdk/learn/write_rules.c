@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A policy as rules, which have no state and so cannot enforce an order. */
 #include "learn.h"
+#include "rules.h"
 
 static void put_condition(GString *out, const struct family *family)
 {
@@ -17,14 +18,22 @@ static void put_codes(GString *out, const struct codes *codes, u64 key)
 	}
 }
 
-static void put_set(GString *out, const GArray *intervals, bool hex)
+/* A rule may not name a value that its field cannot have. */
+static u32 largest_value(const struct node *node)
+{
+	if (node->op == OP_PAYLOAD)
+		return UINT8_MAX;
+	return node->op == OP_FIELD ? MIN(node->field->max, UINT32_MAX) : UINT32_MAX;
+}
+
+static void put_set(GString *out, const GArray *intervals, u32 most, bool hex)
 {
 	for (guint i = 0; i < intervals->len; i++) {
 		struct interval each = g_array_index(intervals, struct interval, i);
 
 		g_string_append_printf(out, hex ? "%s%#x" : "%s%u", i ? ", " : "{", each.low);
 		if (each.high != each.low)
-			g_string_append_printf(out, hex ? "..%#x" : "..%u", each.high);
+			g_string_append_printf(out, hex ? "..%#x" : "..%u", MIN(each.high, most));
 	}
 	g_string_append_c(out, '}');
 }
@@ -44,7 +53,8 @@ static void put_message(GString *out, const struct policy *policy, const struct 
 		if (is_unlimited(allowance->columns[i]))
 			continue;
 		g_string_append_printf(out, " && %s in ", family->arguments[i].text);
-		put_set(out, allowance->columns[i], family->roles[i] == ROLE_FLAG);
+		put_set(out, allowance->columns[i], largest_value(family->arguments[i].node),
+			family->roles[i] == ROLE_FLAG);
 	}
 	g_string_append(out, "  # ");
 	write_evidence(out, allowance);

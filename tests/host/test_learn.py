@@ -88,6 +88,14 @@ def test_an_outlier_widens_no_range_and_can_be_pruned(scratch):
     assert list(reasons(probe, scratch / "pruned.rules")) == [short, long, outlier]
 
 
+def test_a_range_may_reach_past_its_field(scratch):
+    capture = Capture().enumerate()
+    for size in (1, 60000):
+        capture.control(0xC0, 1, asked=size)
+    learn(capture.save(scratch / "capture"), "-o", scratch / "wide.rules")
+    assert reasons(scratch / "capture", scratch / "wide.rules") == {}
+
+
 def test_the_reported_false_positives_are_those_of_replay(scratch):
     generator = random.Random(1)
     captures = [
@@ -189,6 +197,10 @@ def test_bad_input_is_named_and_writes_nothing(drives, scratch):
         ([drives[0], "--update", out], "out.c.learned"),
     ):
         assert words in refusal("learn", *arguments, "-o", out)
+    many = Capture().enumerate()
+    for number in range(2001):
+        many.control(0x40 | number >> 8, number & 0xFF)
+    assert "2000 different messages" in refusal("learn", many.save(scratch / "many"), "-o", out)
     for arguments in (["-o", out], drives, [*drives, "-o", "x.o"], ["--for", "0", "-o", out]):
         lbm("learn", *arguments, status=2)
     assert not list(scratch.glob("out*"))
