@@ -34,6 +34,7 @@ target_link_options(lbm-replay PRIVATE
 
 add_subdirectory(learn)
 add_subdirectory(new)
+add_subdirectory(python)
 add_subdirectory(test)
 
 file(GLOB check_sources CONFIGURE_DEPENDS check/*.c)
