@@ -11,11 +11,10 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+from lbm_vm.tree import Tree
 from mutations import KINDS, Mutator, Recording
 from replay import medians, repeat
 from sessions import DEVICES, guest_with_drivers, recordings
-
-from lbm_vm.tree import Tree
 
 TREE = Tree(Path(__file__).resolve().parent.parent / "build")
 LIVE_SESSIONS = 3
