@@ -33,3 +33,29 @@ def test_the_kernel_keeps_the_order_as_replay_does(bench, scratch):
     assert {frame: drop["reason"] for frame, drop in parse_replay(output)[0].items()} == {
         early: "out of order"
     }
+
+
+def test_learning_live_and_then_enforcing(bench, scratch):
+    """Each session plugs in the drive, and writes a letter of its own."""
+
+    def session(letter):
+        disk = bench.add_disk(image)
+        bench.run(f"echo {letter} | dd of={disk} conv=fsync")
+        assert image.read_text().startswith(letter)
+        return disk
+
+    image = scratch / "disk"
+    image.write_bytes(bytes(1 << 20))
+    learner = bench.guest.start("echo $$ >/run/pid && exec lbm learn --for 300 -o /run/drive.c")
+    assert b"plug in the device now" in next(learner.output(120))[1]
+    session("a")
+    bench.unplug_all()
+    bench.run("kill -ALRM $(cat /run/pid)")
+    assert "46f4:0001 is in 1 capture" in bench.guest.finish(learner).stdout
+    (scratch / "drive.c").write_text(bench.output("cat /run/drive.c && rm /run/pid /run/drive.c*"))
+    lbm("build", scratch / "drive.c", "-o", scratch / "drive.o")
+
+    bench.load(scratch / "drive.o")
+    session("b")
+    counters = bench.filters()["usb_learned_drive"]
+    assert counters["packets"] > 0 == counters["dropped"]
