@@ -18,11 +18,12 @@ static const char usage[] =
 	"  --boot            ask nothing; apply the saved policy if the files fail, or\n"
 	"                    were tried and not confirmed\n"
 	"  --rebuild         compile all rules again, as after an upgrade\n"
+	"  --no-load         only compile; change neither the running nor the saved policy\n"
 	"  -v, --verbose     show the verifier's log after a refusal\n";
 
 struct job {
 	struct change change;
-	int dry_run, audit, saved, boot, rebuild;
+	int dry_run, audit, saved, boot, rebuild, no_load;
 	bool verbose;
 };
 
@@ -173,6 +174,20 @@ static int apply_files(struct job *job)
 	return saved_pass_on();
 }
 
+/* What is kept goes by the name of its source, so the saved policy gets the new code too. */
+static int compile_files(const struct job *job)
+{
+	for (int lasting_only = 0; lasting_only < 2; lasting_only++) {
+		struct plan plan = plan_read(lasting_only, job->rebuild);
+		struct filters checked = plan_open(&plan, false);
+
+		filters_close(&checked);
+	}
+	if (!job->dry_run)
+		store_write();
+	return EXIT_SUCCESS;
+}
+
 /* In a child, since each mistake in the files ends the program. Returns whether that was it. */
 static bool files_fail(struct job *job)
 {
@@ -207,6 +222,7 @@ int command_apply(int argc, char **argv)
 		{ "audit", no_argument, &job.audit, true },
 		{ "boot", no_argument, &job.boot, true },
 		{ "dry-run", no_argument, NULL, 'n' },
+		{ "no-load", no_argument, &job.no_load, true },
 		{ "rebuild", no_argument, &job.rebuild, true },
 		{ "saved", no_argument, &job.saved, true },
 		{ "verbose", no_argument, NULL, 'v' },
@@ -227,8 +243,10 @@ int command_apply(int argc, char **argv)
 	if (optind < argc)
 		die_of_usage(usage, "unexpected argument %s; `lbm load` takes filters",
 			     argv[optind]);
-	if (job.saved && job.boot)
-		die_of_usage(usage, "give --saved or --boot, not both");
+	if (job.saved + job.boot + job.no_load > 1)
+		die_of_usage(usage, "give only one of --saved, --boot and --no-load");
+	if (job.no_load)
+		return compile_files(&job);
 	if (!geteuid())
 		load_module("lbm");
 	if (job.boot)

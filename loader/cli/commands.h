@@ -12,6 +12,7 @@ int command_block(int argc, char **argv);
 int command_build(int argc, char **argv);
 int command_confirm(int argc, char **argv);
 int command_devices(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 int command_fields(int argc, char **argv);
 int command_generate_policy(int argc, char **argv);
 int command_import(int argc, char **argv);

@@ -17,6 +17,8 @@ static const struct command {
 	{ "apply", command_apply, "make the running policy equal to the files in /etc/lbm" },
 	{ "confirm", command_confirm, "keep a change that was made with --try" },
 	{ "lock", command_lock, "make the policy unchangeable until reboot" },
+	{ "boot", NULL, "have the policy in force from the start of each boot" },
+	{ "doctor", command_doctor, "name what this machine lacks for LBM, and each fix" },
 	{ "list", command_list, "show the loaded filters and their counters, or the packs" },
 	{ "status", command_status, "show the subsystems and their counters" },
 	{ "devices", command_devices, "show the USB devices, and what may use them" },
