@@ -18,6 +18,7 @@ test_packages=(
 	sparse tshark
 )
 test_packages+=(g++ gdb libgmock-dev libgtest-dev)
+test_packages+=(e2fsprogs mmdebstrap)
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() {

@@ -17,10 +17,11 @@ include(install.cmake)
 add_executable(talkers EXCLUDE_FROM_ALL ../examples/library/talkers.c)
 target_link_libraries(talkers lbm bpf)
 
-file(GLOB command_sources CONFIGURE_DEPENDS apply/*.c cli/*.c lockout/*.c usbguard/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS apply/*.c cli/*.c doctor/*.c lockout/*.c usbguard/*.c)
 add_executable(lbm_command ${command_sources})
 target_compile_definitions(lbm_command PRIVATE LBM_VERSION="${PROJECT_VERSION}")
 target_include_directories(lbm_command PRIVATE apply lockout usbguard
   ${PROJECT_SOURCE_DIR}/kernel ${PROJECT_SOURCE_DIR}/kernel/include ${PROJECT_SOURCE_DIR}/sdk/replay)
 target_link_libraries(lbm_command lbm_driver lbm PkgConfig::md)
 set_target_properties(lbm_command PROPERTIES OUTPUT_NAME lbm)
+include(doctor/doctor.cmake)

@@ -33,16 +33,27 @@ static void for_each_file(const char *pattern, void (*visit)(const char *path, c
 	globfree(&found);
 }
 
-static void refuse_daemon(const char *path, const char *status)
+static long daemon_found;
+
+static void note_daemon(const char *path, const char *status)
 {
 	if (strstr(status, " (usbguard-daemon) ") && !strstr(status, ") Z "))
-		die("usbguard-daemon still runs, as process %ld; stop it first",
-		    strtol(status, NULL, 10));
+		daemon_found = strtol(status, NULL, 10);
+}
+
+long guard_daemon(void)
+{
+	daemon_found = 0;
+	for_each_file("/proc/[0-9]*/stat", note_daemon);
+	return daemon_found;
 }
 
 void guard_require_stopped(void)
 {
-	for_each_file("/proc/[0-9]*/stat", refuse_daemon);
+	long process = guard_daemon();
+
+	if (process)
+		die("usbguard-daemon still runs, as process %ld; stop it first", process);
 }
 
 /* A device may be unplugged meanwhile. */

@@ -83,5 +83,7 @@ struct guard_policy guard_import(char *const *paths, size_t count,
 /* take_over.c: lets the USB core configure devices again. Ends the program if the daemon runs. */
 void guard_require_stopped(void);
 void guard_authorize_all(void);
+/* Its process, or 0. */
+long guard_daemon(void);
 
 #endif
