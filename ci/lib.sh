@@ -19,6 +19,7 @@ test_packages=(
 )
 test_packages+=(g++ gdb libgmock-dev libgtest-dev)
 test_packages+=(e2fsprogs mmdebstrap)
+test_packages+=(g++ gdb libgmock-dev libgtest-dev python3-bpfcc)
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() {

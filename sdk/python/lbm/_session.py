@@ -14,7 +14,7 @@ import os
 import socket
 import stat
 import struct
-import warnings
+import sys
 from collections.abc import Sequence
 
 from ._child import Child, Scratch
@@ -30,8 +30,8 @@ HEADER = struct.Struct("=IHHQ")
 HEADER_SIZE = HEADER.size
 
 # What starting again costs, in steps: so many, and one more for so many packets.
-STEPS_PER_START = 4096
-PACKETS_PER_STEP = 32
+STEPS_PER_START = 1024
+PACKETS_PER_STEP = 256
 
 
 class Process:
@@ -209,7 +209,7 @@ class Session(World):
         if self.totals.pop("truncated", False):
             raise ReplayError(messages)
         if messages:
-            warnings.warn(messages, RuntimeWarning, stacklevel=4)
+            print(f"lbm: {messages}", file=sys.stderr)
 
     def advance(self) -> Packet | None:
         """Up to the next packet if `showing`, or the next that has events or lines."""
