@@ -17,8 +17,7 @@ test_packages=(
 	alsa-utils clang-format-19 clang-tidy-19 g++ git perl python3-venv sg3-utils shellcheck
 	sparse tshark
 )
-test_packages+=(g++ gdb libgmock-dev libgtest-dev)
-test_packages+=(e2fsprogs mmdebstrap)
+test_packages+=(e2fsprogs groff-base mmdebstrap)
 test_packages+=(g++ gdb libgmock-dev libgtest-dev python3-bpfcc)
 
 say() { printf '==> %s\n' "$*" >&2; }

@@ -34,6 +34,18 @@ for deb in ../{liblbm0,lbm-packs,lbm,lbm-dkms}_*.deb; do
 done
 """
 
+LIVE_PATCH = """
+#include <linux/livepatch.h>
+static int replacement(void *interface) { return 0; }
+static struct klp_func functions[] = { { "usb_authorize_interface", replacement }, {} };
+static struct klp_object objects[] = { { "usbcore", functions }, {} };
+static struct klp_patch patch = { THIS_MODULE, objects };
+static int start(void) { return klp_enable_patch(&patch); }
+module_init(start);
+MODULE_LICENSE("GPL");
+MODULE_INFO(livepatch, "Y");
+"""
+
 
 @pytest.fixture(scope="module")
 def folder(scratch_root):
@@ -52,7 +64,7 @@ def builder(base, folder):
     builder = base.copy(folder / "builder")
     builder.add_source()
     builder.run(
-        "apt-get update; apt-get -y build-dep /work/lbm; apt-get -y install lintian openssl"
+        "apt-get update; apt-get -y build-dep /work/lbm; apt-get -y install lintian"
     )
     builder.run_unprivileged("dpkg-buildpackage --no-sign")
     builder.run_unprivileged(NEXT_RELEASE)
@@ -66,7 +78,9 @@ def host(base, builder, folder):
     (host.path / "debs").mkdir()
     shell('cp -r "$1"/work/{*.deb,next} "$2/debs"', builder.path, host.path)
     host.make_bootable()
-    host.run("dpkg -i /debs/lbm-dkms_*.deb")
+    host.write("patch/mend.c", LIVE_PATCH)
+    host.write("patch/Kbuild", "obj-m := mend.o\n")
+    host.run("make -C /lib/modules/*/build M=/patch; dpkg -i /debs/lbm-dkms_*.deb")
     return host
 
 
@@ -89,6 +103,20 @@ def unlock_beside_an_intruder(session):
     session.guest.add("usb-kbd", bus="xhci.0", serial="GOOD")
     assert session.type_passphrase()
     assert_no_gap(session)
+
+
+def assert_doctor_explains_refusals(session):
+    session.run("lbm unload --all; insmod /patch/mend.ko")
+    session.run("lbm apply", status=1)
+    assert "mend has taken usb_authorize_interface" in session.run("lbm doctor", status=1)
+    session.run("echo 0 >/sys/kernel/livepatch/mend/enabled")
+    eventually(lambda: not session.run("ls /sys/kernel/livepatch"), PATIENCE)
+
+    session.run("echo confidentiality >/sys/kernel/security/lockdown; lbm apply")
+    session.run("modprobe lbm_nfc", status=1)
+    findings = session.run("lbm doctor", status=1)
+    assert "lbm_nfc is signed by \"DKMS module signing key\", which is no Secure Boot" in findings
+    assert "lockdown: confidentiality" in findings
 
 
 def test_lintian_finds_nothing(builder):
@@ -170,6 +198,7 @@ def test_missing_modules_are_loud_and_the_switch_gets_past_them(host, machine):
         assert NOT_IN_FORCE in session.console()
         assert session.keyboards() == ["EVIL"]
         assert "enforcement is off" in session.run("lbm doctor", status=1)
+        assert_doctor_explains_refusals(session)
 
 
 def test_devices_stay_out_until_the_policy_comes_and_removal_leaves_nothing(host, machine):

@@ -15,7 +15,7 @@ PATIENCE = 1800
 PASSPHRASE = "sesame"
 VAULT_UUID = "0e5a3e00-0000-4000-8000-000000000001"
 PACKAGES = (
-    "systemd-sysv,udev,kmod,dkms,linux-image-amd64,linux-headers-amd64,pahole,zstd,busybox,"
+    "systemd-sysv,udev,kmod,dkms,linux-image-amd64,linux-headers-amd64,openssl,pahole,zstd,busybox,"
     "initramfs-tools,dracut-core,cryptsetup-initramfs,systemd-cryptsetup,libbpf1,libjansson4"
 )
 DRIVERS = "virtio_pci virtio_blk ext4 crc32c_generic xhci_pci usbhid hid_generic"
