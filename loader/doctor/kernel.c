@@ -11,8 +11,9 @@
 
 static const char *const module_names[] = { LBM_MODULES };
 
-#define for_each_module(name) \
-	for (const char *const *name = module_names; name < module_names + ARRAY_SIZE(module_names); name++)
+#define for_each_module(name)                        \
+	for (const char *const *name = module_names; \
+	     name < module_names + ARRAY_SIZE(module_names); name++)
 
 static const char *release(void)
 {
@@ -35,8 +36,8 @@ static bool is_loaded(const char *module)
 void check_kernel(struct checkup *checkup)
 {
 	if (strverscmp(release(), OLDEST_RELEASE) < 0)
-		note(checkup, UNMET, "boot Linux " OLDEST_RELEASE " or later", "Linux %s is too old",
-		     release());
+		note(checkup, UNMET, "boot Linux " OLDEST_RELEASE " or later",
+		     "Linux %s is too old", release());
 	else if (*first_line(lines_of_file("/sys/kernel/realtime")) == '1')
 		note(checkup, UNMET, "boot a kernel without PREEMPT_RT",
 		     "Linux %s is a real-time kernel", release());
@@ -54,7 +55,8 @@ void check_modules(struct checkup *checkup)
 			"`dkms status` shows a build that failed",
 			release());
 
-	for_each_module(name) {
+	for_each_module(name)
+	{
 		if (is_loaded(*name) && exists(text_of("/sys/kernel/btf/%s", *name)))
 			note(checkup, MET, NULL, "%s is loaded, with BTF", *name);
 		else if (is_loaded(*name))
@@ -96,29 +98,32 @@ static void check_signature(struct checkup *checkup, const char *module)
 	const char *signer = module_field(module, "signer");
 
 	if (!*signer)
-		note(checkup, UNMET, "install lbm-dkms, which signs, or build lbm-modules with your key",
+		note(checkup, UNMET,
+		     "install lbm-dkms, which signs, or build lbm-modules with your key",
 		     "this kernel takes only signed modules, and %s is not signed", module);
 	else if (geteuid())
-		note(checkup, UNCHECKED, NULL, "only root sees whether %s's key is enrolled", module);
+		note(checkup, UNCHECKED, NULL, "only root sees whether %s's key is enrolled",
+		     module);
 	else if (!is_trusted(signer))
 		note(checkup, UNMET,
 		     "enrol its certificate, for DKMS with `mokutil --import /var/lib/dkms/mok.pub`, and reboot",
 		     "%s is signed by \"%s\", which is no Secure Boot key here", module, signer);
 	else
-		note(checkup, MET, NULL, "%s is signed by \"%s\", which is enrolled", module, signer);
+		note(checkup, MET, NULL, "%s is signed by \"%s\", which is enrolled", module,
+		     signer);
 }
 
 void check_signatures(struct checkup *checkup)
 {
-	const char *enforced = first_line(lines_of_file("/sys/module/module/parameters/sig_enforce"));
+	const char *enforced =
+		first_line(lines_of_file("/sys/module/module/parameters/sig_enforce"));
 
 	if (*enforced != 'Y' && !is_locked_down()) {
 		note(checkup, MET, NULL, "this kernel asks for none");
 		return;
 	}
-	for_each_module(name)
-		if (!is_loaded(*name) && *module_field(*name, "filename"))
-			check_signature(checkup, *name);
+	for_each_module(name) if (!is_loaded(*name) && *module_field(*name, "filename"))
+		check_signature(checkup, *name);
 }
 
 void check_lockdown(struct checkup *checkup)

@@ -29,8 +29,11 @@ void check_boot(struct checkup *checkup)
 		char *fix = (char *)lines.items[i];
 		const char *kind = strsep(&fix, "\t"), *text = strsep(&fix, "\t");
 
-		note(checkup, !fix ? MET : strcmp(kind, "warning") ? UNMET : WARNING, fix, "%s",
-		     text ?: kind);
+		note(checkup,
+		     !fix		     ? MET :
+		     strcmp(kind, "warning") ? UNMET :
+					       WARNING,
+		     fix, "%s", text ?: kind);
 	}
 	words_free(&lines);
 }

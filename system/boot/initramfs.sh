@@ -36,9 +36,10 @@ recorded() { cat "$records/$1" 2>/dev/null || echo none; }
 
 # For the hooks. begin_initramfs KERNEL: whether LBM is to go into it.
 begin_initramfs() {
-	if [ -w "$records" ] || is_wanted; then
+	contents=$(digest "$1")
+	if [ "$contents" != "$(recorded "$1")" ] && [ -w "${records%/*}" ]; then
 		mkdir -p "$records"
-		digest "$1" >"$records/$1"
+		echo "$contents" >"$records/$1"
 	fi
 	is_wanted || return
 	module_files "$1" >/dev/null && return

@@ -5,7 +5,9 @@
 # In a subshell, since dracut's shell is shared by all of its modules.
 ask_lbm() (
 	prefix=/usr
+	# shellcheck source=system/boot/boot.sh
 	. "$prefix/lib/lbm/boot.sh"
+	# shellcheck source=system/boot/initramfs.sh
 	. "$prefix/lib/lbm/initramfs.sh"
 	"$@"
 )

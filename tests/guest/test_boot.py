@@ -8,7 +8,9 @@ from support import BUILD
 from support.bench import USB_DEVICES, Gadget
 
 START = BUILD / "libexec/lbm-start"
-DEFAULTS = f"/sys/module/usbcore/parameters/authorized_default {USB_DEVICES}/usb1/authorized_default"
+DEFAULTS = (
+    f"/sys/module/usbcore/parameters/authorized_default {USB_DEVICES}/usb1/authorized_default"
+)
 
 
 def start(bench, stage, command_line="quiet"):

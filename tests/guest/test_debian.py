@@ -63,9 +63,7 @@ def base(folder):
 def builder(base, folder):
     builder = base.copy(folder / "builder")
     builder.add_source()
-    builder.run(
-        "apt-get update; apt-get -y build-dep /work/lbm; apt-get -y install lintian"
-    )
+    builder.run("apt-get update; apt-get -y build-dep /work/lbm; apt-get -y install lintian")
     builder.run_unprivileged("dpkg-buildpackage --no-sign")
     builder.run_unprivileged(NEXT_RELEASE)
     return builder
@@ -115,7 +113,7 @@ def assert_doctor_explains_refusals(session):
     session.run("echo confidentiality >/sys/kernel/security/lockdown; lbm apply")
     session.run("modprobe lbm_nfc", status=1)
     findings = session.run("lbm doctor", status=1)
-    assert "lbm_nfc is signed by \"DKMS module signing key\", which is no Secure Boot" in findings
+    assert 'lbm_nfc is signed by "DKMS module signing key", which is no Secure Boot' in findings
     assert "lockdown: confidentiality" in findings
 
 

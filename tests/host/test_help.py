@@ -13,7 +13,9 @@ def test_each_command_has_a_page_with_all_of_its_help():
     commands = re.findall(r"^  ([a-z-]+)  ", lbm("--help").stdout, re.MULTILINE)
     assert {"apply", "boot", "doctor", "vm"} <= set(commands)
     for command in commands:
-        page = run("groff", "-man", "-ww", "-rHY=0", "-Tascii", "-P-cbou", PAGES / f"lbm-{command}.1")
+        page = run(
+            "groff", "-man", "-ww", "-rHY=0", "-Tascii", "-P-cbou", PAGES / f"lbm-{command}.1"
+        )
         assert page.stderr == ""
         words = set(re.findall(r"\w+", lbm(command, "--help").stdout))
         assert words - set(re.findall(r"\w+", page.stdout)) == {"usage"}

@@ -97,7 +97,9 @@ class Root:
     def make_bootable(self):
         """With few drivers in its initramfs, since an emulated processor has to pack them."""
         self.write("etc/fstab", "/dev/vda / ext4 defaults 0 0\n")
-        self.write("etc/initramfs-tools/conf.d/small", "MODULES=list\nCOMPRESSLEVEL=1\nFSTYPE=ext4\n")
+        self.write(
+            "etc/initramfs-tools/conf.d/small", "MODULES=list\nCOMPRESSLEVEL=1\nFSTYPE=ext4\n"
+        )
         self.write("etc/initramfs-tools/modules", DRIVERS.replace(" ", "\n") + "\n")
         self.write("etc/systemd/system/agent.service", AGENT_UNIT)
         shutil.copy(TREE.agent, self.path / "usr/local/bin")
