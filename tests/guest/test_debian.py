@@ -2,13 +2,12 @@
 
 import json
 import os
-import re
 import shutil
 
 import pytest
 
 from support.bench import eventually
-from support.debian import DRIVERS, PATIENCE, VAULT_UUID, Machine, Root, shell
+from support.debian import DRIVERS, PASSPHRASE, PATIENCE, VAULT_UUID, Machine, Root, shell
 
 pytestmark = [
     pytest.mark.slow,
@@ -18,6 +17,7 @@ pytestmark = [
 
 RUNTIME = "liblbm0_*.deb lbm-packs_*.deb lbm_*.deb"
 IN_FORCE, FIRST_CONTROLLER = "lbm: the policy is in force", "new USB bus registered"
+KEYBOARD = "input: QEMU QEMU USB Keyboard"
 NOT_IN_FORCE = "lbm: THE POLICY IS NOT IN FORCE: the modules for Linux"
 
 # The same packages with a higher version, and one more filter in a pack.
@@ -88,15 +88,13 @@ def machine(host, folder):
 
 
 def assert_no_gap(session):
-    console = session.console()
-    assert 0 < console.find(IN_FORCE) < console.find(FIRST_CONTROLLER), console
-    # One keyboard alone has ever had a driver.
-    assert len(re.findall(r"input: QEMU QEMU USB Keyboard", console)) == 1
+    session.assert_logged_in_order(IN_FORCE, FIRST_CONTROLLER, KEYBOARD, "EXT4-fs (vda): mounted")
+    assert session.run("dmesg").count(KEYBOARD) == 1
     assert session.keyboards() == ["GOOD"]
 
 
 def unlock_beside_an_intruder(session):
-    session.wait_for_console("SerialNumber: EVIL")
+    session.wait_for_console("device-mapper: ioctl")
     assert not session.type_passphrase(seconds=30)
     session.guest.add("usb-kbd", bus="xhci.0", serial="GOOD")
     assert session.type_passphrase()
@@ -136,6 +134,7 @@ def test_installing_enforces_nothing_until_it_is_enabled(machine):
         assert session.run("lbm boot status") == "No policy is applied at boot."
         session.run(
             f"""echo vault UUID={VAULT_UUID} none luks,initramfs,tries=0 >/etc/crypttab
+            printf {PASSPHRASE} | cryptsetup open /dev/vdb vault -d-
             modprobe lbm_usb
             lbm generate-policy -o /etc/lbm/devices.d/50-mine.rules
             echo usb/wellformed >/etc/lbm/policy.d/50-mine.conf"""
@@ -151,8 +150,6 @@ def test_installing_enforces_nothing_until_it_is_enabled(machine):
 def test_a_boot_and_an_upgrade_leave_no_gap(machine):
     with machine.boot("EVIL") as session:
         unlock_beside_an_intruder(session)
-        console = session.console()
-        assert console.index("device-mapper: ioctl") < console.index("EXT4-fs (vda): mounted")
         session.run("test -e /dev/mapper/vault; systemctl is-active lbm; lbm doctor")
 
         assert "update-initramfs" in session.run(f"cd /debs/next; dpkg -i {RUNTIME}")
@@ -172,9 +169,8 @@ def test_dracut_leaves_no_gap_and_the_unit_locks(host, machine):
         f"""cd /debs/next; dpkg -i {RUNTIME}
         base64 -d /policy.txt | tar -xzP
         lbm boot enable --on-failure block
-        dracut --no-hostonly --modules 'base systemd systemd-initrd dracut-systemd kernel-modules \
-            rootfs-block crypt systemd-cryptsetup lbm' --drivers '{DRIVERS} dm_crypt xts' \
-            --compress 'zstd -1' /dracut.img {host.release}"""
+        dracut --no-hostonly --add 'crypt systemd-cryptsetup' --omit 'i18n qemu qemu-net' \
+            --drivers '{DRIVERS} dm_crypt xts' --compress 'zstd -1' /dracut.img {host.release}"""
     )
     vault = f"rd.luks.name={VAULT_UUID}=vault rd.luks.options=tries=0,timeout=0"
     with machine.boot("EVIL", initramfs=host.path / "dracut.img", arguments=vault) as session:
@@ -206,8 +202,7 @@ def test_devices_stay_out_until_the_policy_comes_and_removal_leaves_nothing(host
         assert NOT_IN_FORCE in session.console()
         session.guest.add("usb-kbd", bus="xhci.0", serial="GOOD")
         assert session.type_passphrase()
-        console = session.console()
-        assert 0 < console.find(IN_FORCE) < console.find("input: QEMU QEMU USB Keyboard")
+        session.assert_logged_in_order(NOT_IN_FORCE, FIRST_CONTROLLER, IN_FORCE, KEYBOARD)
         assert session.keyboards() == ["GOOD"]
 
         session.run("dpkg -r lbm lbm-packs liblbm0; test -e /etc/lbm/policy.d/50-mine.conf")

@@ -141,8 +141,8 @@ class Machine:
             f"systemd.default_device_timeout_sec={PATIENCE} {arguments}",
             *("-device", "qemu-xhci,id=xhci"),
         ]
-        for image in (self.disk, self.root.path / "vault.img"):
-            options += ["-drive", f"file={escaped(image)},format=raw,if=virtio,cache=unsafe"]
+        for image, mode in (self.disk, "cache=unsafe"), (self.root.path / "vault.img", "snapshot=on"):
+            options += ["-drive", f"file={escaped(image)},format=raw,if=virtio,{mode}"]
         for serial in keyboards:
             options += ["-device", f"usb-kbd,bus=xhci.0,serial={serial}"]
         with contextlib.closing(Qemu(self.folder, options)) as qemu:
@@ -180,6 +180,10 @@ class Session:
         result = self.guest.run(f"exec 2>&1; set -e; {command}", check=False, timeout=PATIENCE)
         assert result.returncode == status, result.stdout
         return result.stdout.strip()
+
+    def assert_logged_in_order(self, *texts):
+        log = self.run("dmesg")
+        assert sorted(texts, key=log.index) == list(texts), log
 
     def keyboards(self):
         """The serial numbers of those that have a driver."""
