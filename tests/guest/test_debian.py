@@ -164,12 +164,19 @@ def test_a_boot_and_an_upgrade_leave_no_gap(machine):
     )
 
 
+def test_an_upgrade_of_the_modules_leaves_them_in_the_initramfs(host):
+    host.run(
+        f"""cd /debs; dpkg -i {RUNTIME}
+        base64 -d /policy.txt | tar -xzP
+        lbm boot enable --on-failure block"""
+    )
+    assert "lbm: " not in host.run("dpkg -i /debs/next/*.deb")
+    assert "dkms/lbm_usb.ko" in host.run("lbm boot status; lsinitramfs /boot/initrd.img-*")
+
+
 def test_dracut_leaves_no_gap_and_the_unit_locks(host, machine):
     host.run(
-        f"""cd /debs/next; dpkg -i {RUNTIME}
-        base64 -d /policy.txt | tar -xzP
-        lbm boot enable --on-failure block
-        dracut --no-hostonly --add 'crypt systemd-cryptsetup' --omit 'i18n qemu qemu-net' \
+        f"""dracut --no-hostonly --add 'crypt systemd-cryptsetup' --omit 'i18n qemu qemu-net' \
             --drivers '{DRIVERS} dm_crypt xts' --compress 'zstd -1' /dracut.img {host.release}"""
     )
     vault = f"rd.luks.name={VAULT_UUID}=vault rd.luks.options=tries=0,timeout=0"

@@ -141,7 +141,10 @@ class Machine:
             f"systemd.default_device_timeout_sec={PATIENCE} {arguments}",
             *("-device", "qemu-xhci,id=xhci"),
         ]
-        for image, mode in (self.disk, "cache=unsafe"), (self.root.path / "vault.img", "snapshot=on"):
+        for image, mode in (
+            (self.disk, "cache=unsafe"),
+            (self.root.path / "vault.img", "snapshot=on"),
+        ):
             options += ["-drive", f"file={escaped(image)},format=raw,if=virtio,{mode}"]
         for serial in keyboards:
             options += ["-device", f"usb-kbd,bus=xhci.0,serial={serial}"]
