@@ -63,7 +63,9 @@ def base(folder):
 def builder(base, folder):
     builder = base.copy(folder / "builder")
     builder.add_source()
-    builder.run("apt-get update; apt-get -y build-dep /work/lbm; apt-get -y install lintian")
+    builder.run("""apt-get update
+        apt-get -y --no-install-recommends build-dep /work/lbm
+        apt-get -y --no-install-recommends install lintian""")
     builder.run_unprivileged("dpkg-buildpackage --no-sign")
     builder.run_unprivileged(NEXT_RELEASE)
     return builder

@@ -55,7 +55,9 @@ class Root:
             . "$1/ci/lib.sh"
             update_private_apt
             apt-config dump Acquire::{http,https,Check-Date,Check-Valid-Until} >"$2.conf"
-            mmdebstrap --variant=apt --aptopt="$2.conf" --dpkgopt=force-unsafe-io --include="$3" \
+            # However it ends, its mounts go with it.
+            INITRD=No unshare --mount mmdebstrap \
+                --variant=apt --aptopt="$2.conf" --dpkgopt=force-unsafe-io --include="$3" \
                 trixie "$2" "$(mirror_of "$(os_release VERSION_CODENAME)")"
         """
         shell(script, SOURCE, path, PACKAGES)
@@ -106,7 +108,7 @@ class Root:
         self.run(
             f"""systemctl enable agent.service
             systemctl mask getty.target getty-static.service timers.target e2scrub_reap.service
-            update-initramfs -u
+            update-initramfs -c -k {self.release}
             truncate -s 20M /vault.img
             printf {PASSPHRASE} | cryptsetup luksFormat --uuid {VAULT_UUID} --type luks1 \
                 --pbkdf-force-iterations 1000 /vault.img -"""
