@@ -2,7 +2,7 @@
 
 sh        commands, which must succeed. After `sudo` they run in the guest
 console   commands after `$ `, each with lines that it must print; `...` stands for any text
-file=X    after the language: the reader saves the block as X
+file=X    after the language, or `# X` as its first line: the reader saves the block as X
 c         without a file: a filter or a module, which is built and loaded
 python    is left to the Python package's tests
 text      or no language: no example
@@ -19,15 +19,23 @@ from typing import NamedTuple
 from lbm_vm.usb import descriptors as d
 from lbm_vm.usb import keyboard
 from support import BUILD, SOURCE, TREE
+from support.library import BPFTOOL
 from support.usb import INTERRUPT, Capture
+from support.usbguard import USBGUARD
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```\n", re.M | re.S)
-# Where a page means the reader's own kernel, that is the guest's.
-OWN_KERNEL = {
+# The guest stands for the reader's own machine. It has no systemd.
+OWN_MACHINE = {
     "-DLBM_KERNEL_ROOT=/ ": f"-DLBM_KERNEL_ROOT={BUILD}/deps/kernel ",
     "$(uname -r)": TREE.kernel_modules.name,
+    "systemctl stop usbguard": "! pidof usbguard-daemon",
 }
+USBGUARD_SETTINGS = f"""
+    cp -r {USBGUARD}/etc/usbguard /etc && mkdir -p /etc/usbguard/rules.d
+    echo 'allow id 1d6b:*' >/etc/usbguard/rules.conf
+    trap 'rm -r /etc/usbguard' EXIT
+"""
 
 
 class Block(NamedTuple):
@@ -48,7 +56,9 @@ def blocks(page):
     text = page.read_text()
     unfenced = re.search(r"\n\n(    |\t).*|.*```.*", FENCED.sub("", text))
     assert not unfenced, f"nothing would run this; fence it with its language: {unfenced[0]}"
-    return [Block(*each) for each in FENCED.findall(text)]
+    for language, file, body in FENCED.findall(text):
+        heading = re.match(r"# (\S+\.\w+)\n", body)
+        yield Block(language, heading[1] if heading and not language else file, body)
 
 
 def prints(output, lines):
@@ -90,7 +100,11 @@ class Reader:
         return Path(self.environment["PWD"])
 
     def follow(self, block):
-        if block.file:
+        if block.file.startswith("/etc/lbm/"):
+            self.bench.run(f"mkdir -p {Path(block.file).parent}")
+            self.bench.run(f"printf %s {shlex.quote(block.text)} >{block.file}")
+            self.type("sudo lbm apply --dry-run")
+        elif block.file:
             (self.folder / block.file).write_text(block.text)
         elif block.language in ("sh", "console"):
             for command, lines in block.commands():
@@ -101,7 +115,7 @@ class Reader:
             assert block.language in ("", "text", "python"), f"name a file for:\n{block.text}"
 
     def type(self, command, lines=()):
-        for theirs, ours in OWN_KERNEL.items():
+        for theirs, ours in OWN_MACHINE.items():
             command = command.replace(theirs, ours)
         program = command.split()[0]
         if program.startswith("ci/"):
@@ -131,7 +145,9 @@ class Reader:
     def in_guest(self, command):
         if re.search(r"insmod \S*/lbm\.ko", command):
             self.bench.run("rmmod $(ls /sys/module/lbm/holders) lbm")
-        script = f"HOME={self.home}; {command.removeprefix('sudo ')}"
+        script = f"HOME={self.home} PATH=$PATH:{BPFTOOL.parent}; {command.removeprefix('sudo ')}"
+        if "/etc/usbguard" in command:
+            script = USBGUARD_SETTINGS + script
         return self.bench.run(script, check=False, folder=str(self.folder))
 
     def load(self, source):
