@@ -107,6 +107,8 @@ static void on_submit(unsigned long ip, unsigned long parent_ip, struct ftrace_o
 	if (for_root_hub(urb))
 		return;
 	if (unlikely(atomic_read(&lbm_usb_refusals)) && lbm_usb_is_for_refused(urb)) {
+		lbm_announce_drop(&lbm_usb_subsys, lbm_usb_kind(urb), LBM_TX, urb,
+				  "a request to a refused interface");
 		lbm_hook_redirect(regs, lbm_usb_drop_submission);
 		return;
 	}

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import ctypes
 import errno
 import os
@@ -43,6 +44,21 @@ def _wait(fds: list[int], seconds: float | None) -> None:
     poller.poll(None if seconds is None else seconds * 1000)
 
 
+@contextlib.contextmanager
+def _signals_held() -> Iterator[None]:
+    """In a callback, ctypes would swallow what a signal's handler raises, such as Ctrl-C's."""
+    import signal
+
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    try:
+        signal.pthread_sigmask(
+            signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGALRM, signal.SIGHUP)
+        )
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
 class Kernel(World):
     def __init__(self, before: World, loaded: Object, enforce: bool, pin: str | None) -> None:
         super().__init__(before.maps, before.inbox)
@@ -63,8 +79,12 @@ class Kernel(World):
             raise
 
     def _load(self, before: World, enforce: bool, pin: str | None) -> None:
+        if code := lib.lbm_kernel_open(byref(self._handle)):
+            raise PrivilegeError(last_error()) if code == -errno.EPERM else _failure(-code)
+        handle = self._object.handle
+        lib.lbm_object_set_audit(handle, not enforce)
+        lib.lbm_object_set_transient(handle, True)
         failures: list[BaseException] = []
-        prepared: list[bool] = []
 
         def prepare(_: object) -> int:
             try:
@@ -72,35 +92,30 @@ class Kernel(World):
             except BaseException as failure:
                 failures.append(failure)
                 return -errno.ECANCELED
-            prepared.append(True)
             return 0
 
-        if code := lib.lbm_kernel_open(byref(self._handle)):
-            raise PrivilegeError(last_error()) if code == -errno.EPERM else _failure(-code)
-        handle, preparer = self._object.handle, Preparer(prepare)
-        lib.lbm_object_set_audit(handle, not enforce)
-        lib.lbm_object_set_transient(handle, True)
-        lib.lbm_object_set_preparer(handle, preparer, None)
-        code = lib.lbm_kernel_change(self._handle, byref(handle), 1, None, 0)
-        if failures:
-            raise failures[0]
-        if code:
-            raise _failure(-code)
-        # ctypes swallows a signal's exception that comes before a callback's first line.
-        if not prepared:
-            raise KeyboardInterrupt
+        preparer = Preparer(prepare)
+        with contextlib.ExitStack() as stack:
+            if pin is not None or any(before.everything()):
+                lib.lbm_object_set_preparer(handle, preparer, None)
+                stack.enter_context(_signals_held())
+            if code := lib.lbm_kernel_change(self._handle, byref(handle), 1, None, 0):
+                raise failures[0] if failures else _failure(-code)
+        self._find_maps()
+
+    def _find_maps(self) -> None:
+        names = (os.fsencode(map.name) for map in self.maps)
+        self._fds = [check(lib.lbm_object_map_fd(self._object.handle, n), LoadError) for n in names]
 
     def _prepare(self, before: World, pin: str | None) -> None:
         """The maps exist, and the filters have yet to see a packet."""
-        handle = self._object.handle
-        for map in self.maps:
-            self._fds.append(check(lib.lbm_object_map_fd(handle, os.fsencode(map.name)), LoadError))
+        self._find_maps()
         for map, key, value in before.everything():
             if code := self.update(map, key, value):
                 raise MapError(f"cannot fill the map {map.name}: {os.strerror(code)}")
         if pin is not None:
             folder = os.fsencode(os.path.abspath(pin))
-            check(lib.lbm_object_pin(handle, folder), LoadError)
+            check(lib.lbm_object_pin(self._object.handle, folder), LoadError)
             self._pin = folder
 
     def _value_size(self, map: Map) -> int:
@@ -148,21 +163,13 @@ class Kernel(World):
 
     def _consume(self, index: int) -> bool:
         """Returns whether there may be more."""
-        import signal
-
         if index not in self._rings:
             if not (ring := lib.ring_buffer__new(self._fds[index], self._reader, index, None)):
                 reason = os.strerror(ctypes.get_errno())
                 raise MapError(f"cannot open the ring buffer {self.maps[index].name}: {reason}")
             self._rings[index] = ring
-        # ctypes would swallow what a signal's handler raises in a callback, such as Ctrl-C's.
-        stoppers = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM, signal.SIGHUP)
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, ())
-        try:
-            signal.pthread_sigmask(signal.SIG_BLOCK, stoppers)
+        with _signals_held():
             return bool(lib.ring_buffer__consume(self._rings[index]) < 0)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
     def poll(self, seconds: float | None) -> int:
         if not self.inbox.events:
