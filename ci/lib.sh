@@ -20,6 +20,7 @@ test_packages=(
 	sparse tshark
 	dbus-daemon libglib2.0-bin libnotify-bin python3-dbusmock python3-prometheus-client
 )
+test_packages+=(e2fsprogs groff-base mmdebstrap)
 test_packages+=(g++ gdb libgmock-dev libgtest-dev python3-bpfcc)
 
 say() { printf '==> %s\n' "$*" >&2; }
