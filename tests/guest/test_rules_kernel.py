@@ -63,7 +63,7 @@ def test_late_bytes_of_long_and_short_packets(bench, rules):
 
 def test_dozens_of_searches_in_text_load(bench, rules):
     gadget = bench.plug_gadget("G29")
-    bench.load(rules("".join(f'drop r{n}: usb.serial contains "G{n}"\n' for n in range(10, 50))))
+    bench.load(rules("".join(f'drop tx r{n}: usb.serial contains "G{n}"\n' for n in range(10, 50))))
     bench.transfer(gadget.node, "bulk", 2, b"x")
     assert (gadget.got(2), set(drops(bench))) == ([], {"r29"})
 
@@ -102,7 +102,8 @@ def test_case_studies_of_the_usb_stack_and_a_charging_port(bench, rules):
 
     bus, port = bench.find("G1").rpartition("/")[2].split("-")
     bench.load(rules(f"((usb.busnum == {bus}) && (usb.portnum == {port}))"))
-    bench.transfer(gadget.node, "bulk", 2, b"off")
+    unclaimed = bench.start_transfer(gadget.node, "bulk", 2, b"off")
+    assert bench.guest.finish(unclaimed, check=False).returncode
     bench.unload()
     bench.transfer(gadget.node, "bulk", 2, b"on")
     assert gadget.got(2) == [b"on"]

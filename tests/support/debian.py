@@ -51,14 +51,10 @@ class Root:
 
     @classmethod
     def bootstrap(cls, path):
+        # However it ends, its mounts go with it.
         script = """
-            . "$1/ci/lib.sh"
-            update_private_apt
-            apt-config dump Acquire::{http,https,Check-Date,Check-Valid-Until} >"$2.conf"
-            # However it ends, its mounts go with it.
-            INITRD=No unshare --mount mmdebstrap \
-                --variant=apt --aptopt="$2.conf" --dpkgopt=force-unsafe-io --include="$3" \
-                trixie "$2" "$(mirror_of "$(os_release VERSION_CODENAME)")"
+            INITRD=No exec unshare --mount bash -ec \
+                '. "$1/ci/lib.sh"; bootstrap_trixie "$2" "$3"' bash "$@"
         """
         shell(script, SOURCE, path, PACKAGES)
         return cls(path)

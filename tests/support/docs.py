@@ -23,7 +23,9 @@ from support.library import BPFTOOL
 from support.usb import INTERRUPT, Capture
 from support.usbguard import USBGUARD
 
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+# test_python_docs.py follows that page.
+PAGES = [SOURCE / "README.md", *sorted({*SOURCE.glob("docs/*.md")} - {SOURCE / "docs/python.md"})]
+OF_THE_SYSTEM = re.compile(r"\s/(etc|usr|var)/|^(systemctl|pip|apt)\b")
 FENCED = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```\n", re.M | re.S)
 # The guest stands for the reader's own machine. It has no systemd.
 OWN_MACHINE = {
@@ -130,6 +132,7 @@ class Reader:
 
     def on_host(self, command):
         """Keeps the folder and the variables that the command leaves."""
+        assert not OF_THE_SYSTEM.search(command), f"this could change the host: {command}"
         after = self.home / ".environment"
         result = subprocess.run(
             ["bash", "-o", "pipefail", "-c", f"trap 'env -0 >{after}' EXIT\n{command}"],
