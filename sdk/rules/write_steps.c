@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules as data, for a host with no compiler. Each step is written after those that follow it. */
-#include <assert.h>
 #include <lbm/abi.h>
 #include <sys/param.h>
 
@@ -90,7 +89,6 @@ static uint32_t write_number_in(struct writer *writer, const struct node *node, 
 	if (node->op == OP_FIELD || node->op == OP_ELEMENT) {
 		const struct field *field = node->field;
 
-		assert(field);
 		step.op = OP_FIELD;
 		step.field = field->index;
 		step.is_signed = node->op == OP_FIELD && field->min < 0;
@@ -128,17 +126,17 @@ static uint32_t write_search(struct writer *writer, const struct range *ranges, 
 	return add(writer, step, slot, halves);
 }
 
+static struct step step_on(enum op op, const struct field *field)
+{
+	return (struct step){ .op = op, .field = field->index, .size = field->size };
+}
+
 static uint32_t write_test(struct writer *writer, const struct node *node, unsigned int slot,
 			   struct ways ways)
 {
-	const struct field *field = node->op == OP_TEXT_SAME ? node->left->field : node->field;
-	struct step step = { .op = node->op };
 	struct ways swapped = { ways.outside, ways.inside };
+	struct step step;
 
-	if (field) {
-		step.field = field->index;
-		step.size = field->size;
-	}
 	switch (node->op) {
 	case OP_NUMBER:
 		return node->number ? ways.inside : ways.outside;
@@ -152,18 +150,20 @@ static uint32_t write_test(struct writer *writer, const struct node *node, unsig
 		return write_test(writer, node->left, slot, ways);
 	case OP_TEXT_IS:
 	case OP_TEXT_HAS:
+		step = step_on(node->op, node->field);
 		step.at = add_text(writer, node->bytes);
 		step.high = (int64_t)node->bytes.size;
 		return add(writer, step, slot, ways);
 	case OP_TEXT_SAME:
+		step = step_on(node->op, node->left->field);
 		step.at = node->right->field->index;
 		step.high = node->right->field->size;
 		return add(writer, step, slot, ways);
 	case OP_ANY:
-		assert(field);
+		step = step_on(node->op, node->field);
 		step.low = node->left->number;
 		step.high = node->right->number;
-		return write_number(writer, node_field(field->count), slot,
+		return write_number(writer, node_field(node->field->count), slot,
 				    add(writer, step, slot, ways));
 	case OP_IN:
 		return write_number(writer, node->left, slot,
