@@ -21,7 +21,7 @@ static bool is_called(const struct lbm_filter_label *label, const char *name)
 
 static bool is_of(const struct lbm_filter_label *label, struct lbm_object *object)
 {
-	return (label->flags & ~LBM_FILTER_PURE) == object->flags &&
+	return (label->flags & ~(LBM_FILTER_PURE | LBM_FILTER_PRINTS)) == object->flags &&
 	       !strncmp(label->source, object->source, sizeof(label->source) - 1) &&
 	       !memcmp(label->digest, lbm_object_digest(object), sizeof(label->digest));
 }

@@ -131,6 +131,8 @@ int lbm_stage(struct lbm_object *object, struct lbm_layouts *layouts,
 		memcpy(entries[i].reads, usages[i].reads, sizeof(entries[i].reads));
 		label->wants = filter->wants;
 		label->flags = usages[i].pure ? LBM_FILTER_PURE : 0;
+		if (btf__find_by_name(bpf_object__btf(object->bpf), "lbm_print") > 0)
+			label->flags |= LBM_FILTER_PRINTS;
 		memcpy(label->name, filter->name, sizeof(label->name));
 		snprintf(label->source, sizeof(label->source), "%s", object->source);
 		lbm_params_describe(object, label->settings, sizeof(label->settings));

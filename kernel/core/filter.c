@@ -13,7 +13,7 @@ static bool label_valid(const struct lbm_filter_label *label, const struct lbm_s
 {
 	u32 known = LBM_ALL | lbm_subsys_kinds(subsys) | (subsys->rebind ? LBM_BIND : 0) |
 		    (subsys->change ? LBM_CHANGES : 0);
-	u32 flags = LBM_FILTER_PURE | LBM_FILTER_AUDIT | LBM_FILTER_TRANSIENT;
+	u32 flags = LBM_FILTER_PURE | LBM_FILTER_AUDIT | LBM_FILTER_TRANSIENT | LBM_FILTER_PRINTS;
 
 	return !(label->wants & ~known) && !(label->flags & ~flags) && label->name[0] &&
 	       memchr(label->name, 0, sizeof(label->name)) &&
@@ -62,6 +62,8 @@ struct lbm_filter *lbm_filter_create(const struct lbm_commit_entry *entry, const
 		bpf_prog_put(prog);
 		return filter;
 	}
+	if (entry->label.flags & LBM_FILTER_PRINTS)
+		lbm_print_enable();
 	filter->prog = prog;
 	filter->owner = entry->label.flags & LBM_FILTER_TRANSIENT ? file : NULL;
 	most = lbm_wants_packets(entry->label.wants) ? MAX_INSTRUCTIONS : MAX_BINDING_INSTRUCTIONS;

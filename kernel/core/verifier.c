@@ -19,8 +19,6 @@ BTF_ID_FLAGS(func, bpf_iter_lbm_next, KF_ITER_NEXT | KF_RET_NULL)
 BTF_ID_FLAGS(func, bpf_iter_lbm_destroy, KF_ITER_DESTROY)
 BTF_KFUNCS_END(core_kfunc_ids)
 
-BTF_ID_LIST_SINGLE(print_id, func, lbm_print)
-
 /* Kfuncs are offered by program type, which schedulers and TCP algorithms share. */
 static int refuse_strangers(const struct bpf_prog *prog, u32 kfunc_id)
 {
@@ -92,8 +90,6 @@ static int check_insn(const struct bpf_prog *prog, const struct bpf_insn *insn,
 		const struct module *owner = insn->off ? lbm_kfunc_module(prog, insn->off, 2) :
 							 NULL;
 
-		if (owner == THIS_MODULE && insn->imm == *print_id)
-			lbm_print_enable();
 		return owner == THIS_MODULE || owner == subsys ? 0 : -LBM_REFUSED_KFUNC;
 	}
 	if (insn->code == (BPF_LD | BPF_IMM | BPF_DW) && insn->src_reg == BPF_PSEUDO_BTF_ID)

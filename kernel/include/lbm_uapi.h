@@ -85,6 +85,8 @@ enum lbm_fault {
 #define LBM_FILTER_AUDIT 4
 /* It goes when the file that committed it is closed, and its name need not be unique. */
 #define LBM_FILTER_TRANSIENT 8
+/* Its file uses lbm_printk(), whose trace event is then turned on. */
+#define LBM_FILTER_PRINTS 16
 
 /* What the loader says about a filter, and gets back. */
 struct lbm_filter_label {

@@ -1,9 +1,11 @@
 """`lbm replay --kernel` and native replay agree on every frame."""
 
+import re
+
 import pytest
 
 from lbm_vm.usb.descriptors import Kind
-from support import ALLOW_ALL, USB_CAPTURES, helper_checks, lbm, parse_replay
+from support import ALLOW_ALL, TREE, USB_CAPTURES, helper_checks, lbm, parse_replay, replay
 from support.malformed_usb import CASES, large_configuration
 from support.usb import BULK, FORMATS, ISO, Capture
 
@@ -66,6 +68,14 @@ def test_helpers_and_no_effect_on_the_running_policy(bench, elf, scratch):
     bench.load(elf(ALLOW_ALL))
     before = bench.status(), bench.filters()
     capture, expected = helper_checks.capture_and_reasons()
-    drops, _ = agreed(bench, capture.save(scratch / "c.pcap"), elf(helper_checks.SOURCE))
+    path, built = capture.save(scratch / "c.pcap"), elf(helper_checks.SOURCE)
+    if not TREE.release.startswith("6.12."):
+        # Its verifier refuses to pass a helper NULL, so that no packet gets that far.
+        assert "NULL" in bench.errors("lbm", "replay", "--kernel", path, built)
+        for frame, drop in replay(path, built)[0].items():
+            if drop["filter"] == "nowhere":
+                del expected[frame]
+        built = elf(re.sub(r"if \(ctx->endpoint == [567]\)", "if (0)", helper_checks.SOURCE))
+    drops, _ = agreed(bench, path, built)
     assert {frame: drop["reason"] for frame, drop in drops.items()} == expected
     assert (bench.status(), bench.filters()) == before
