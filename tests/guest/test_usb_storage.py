@@ -86,8 +86,9 @@ def test_replies_are_fresh_behind_a_bounce_buffer(bench, image, elf):
     status = """LBM_FILTER(usb, status, LBM_RX | LBM_USB_BULK)
         { return ctx->data_length == 13 && ctx->data[3] != 'S'; }"""
     bench.load("usb/wellformed", elf(status))
-    bench.run(f"echo 1 >{TRACING}/events/swiotlb/enable")
+    tracing = "/sys/kernel/tracing"
+    bench.run(f"echo 1 >{tracing}/events/swiotlb/enable")
     assert read(bench, bench.add_disk(image), 8) == SECRET
-    bench.run(f"echo 0 >{TRACING}/events/swiotlb/enable")
-    assert "swiotlb_bounced" in bench.output(f"head -n50 {TRACING}/trace; : >{TRACING}/trace")
+    bench.run(f"echo 0 >{tracing}/events/swiotlb/enable")
+    assert "swiotlb_bounced" in bench.output(f"head -n50 {tracing}/trace; : >{tracing}/trace")
     assert all(each["packets"] and not each["dropped"] for each in bench.filters().values())
